@@ -1,0 +1,1 @@
+"""One module a command. Nothing outside this package imports it."""

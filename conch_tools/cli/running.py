@@ -1,0 +1,78 @@
+"""How every command starts and ends: one-line errors, exit statuses, signals and stdout."""
+
+import os
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import typer
+
+from conch_tools.errors import InputError, UsageError
+from conch_tools.reporting import ConchWarning
+
+
+def new_app(summary: str | None = None) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+@contextmanager
+def stdout() -> Iterator[BinaryIO]:
+    """Standard output for bytes, whatever the locale. A failed write is an error, at the last flush too."""
+    with os.fdopen(sys.stdout.fileno(), "wb", buffering=1 << 18, closefd=False) as out:
+        yield out
+
+
+def print_text(text: str) -> None:
+    with stdout() as out:
+        out.write(text.encode() + b"\n")
+
+
+def run(app: typer.Typer) -> NoReturn:
+    """Run a command and exit: 0, 1 for bad data, 2 for bad usage, 130 on Ctrl-C."""
+    name = Path(sys.argv[0]).name
+
+    def tell(message: object) -> None:
+        print(f"{name}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+    def fail(status: int, message: object) -> NoReturn:
+        tell(message)
+        sys.exit(status)
+
+    # Stages run side by side, so BLAS threads would only fight them for the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    warnings.simplefilter("ignore")  # other libraries' warnings can quote their input
+    warnings.simplefilter("always", ConchWarning)
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    try:
+        status = typer.main.get_command(app).main(prog_name=name, standalone_mode=False)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except typer.TyperException as error:
+        fail(2, f"{error.format_message().rstrip('.')}; see {name} --help")
+    except UsageError as error:
+        fail(2, error)
+    except InputError as error:
+        fail(1, error)
+    except OSError as error:
+        if error.filename is None:
+            fail(1, f"cannot read or write: {error.strerror}; check the disk and the redirections")
+        fail(1, f"{error.filename}: {error.strerror}; check the path")
+    except MemoryError:
+        fail(1, "out of memory; give it more, or less input at a time")
+    except Exception as error:  # its message, or a traceback, could quote a note
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        fail(1, f"unexpected {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}; please report it")
+    sys.exit(status or 0)

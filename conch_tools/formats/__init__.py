@@ -1,0 +1,1 @@
+"""Notes in, and other tools' span formats."""

@@ -1,0 +1,1 @@
+"""The index: its build, its file and look-up."""

@@ -1,0 +1,1 @@
+"""From candidate phrases to concepts and labels."""

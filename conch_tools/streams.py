@@ -1,0 +1,136 @@
+"""Bytes, text and lines from files and pipes; files that appear whole or not at all."""
+
+import codecs
+import gzip
+import os
+import select
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from conch_tools.errors import InputError
+
+STDIN = Path("-")
+BLOCK_BYTES = 1 << 18
+PAUSE_SECONDS = 0.05
+MAX_LINE_CHARACTERS = 128_000_000
+
+
+def place(path: Path, line: int | None = None) -> str:
+    """How an error names a file, or a line of it."""
+    name = "stdin" if path == STDIN else str(path)
+    return name if line is None else f"{name}, line {line}"
+
+
+def ending(path: Path) -> str:
+    """The file's lower-case ending, looking past `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_blocks(path: Path) -> Iterator[bytes]:
+    """The bytes of a file, unzipped if it ends in `.gz`. An empty block says that a pipe has paused."""
+    if path == STDIN:
+        yield from _read_descriptor(sys.stdin.fileno())
+    elif path.suffix.lower() == ".gz":
+        with gzip.open(path) as unzipped:
+            try:
+                yield from iter(lambda: unzipped.read(BLOCK_BYTES), b"")
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                raise InputError(f"{path}: not a whole gzip file; copy or compress it again") from None
+    else:
+        with path.open("rb", buffering=0) as file:
+            yield from _read_descriptor(file.fileno())
+
+
+def _read_descriptor(descriptor: int) -> Iterator[bytes]:
+    while True:
+        if not select.select([descriptor], [], [], PAUSE_SECONDS)[0]:
+            yield b""
+        block = os.read(descriptor, BLOCK_BYTES)
+        if not block:
+            return
+        yield block
+
+
+def decode(blocks: Iterable[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """Text exactly as stored, but for a leading BOM. An empty block, a pause, stays an empty string."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, started = 1, False
+    try:
+        for block in blocks:
+            text = decoder.decode(block)
+            if text and not started:
+                text, started = text.removeprefix("\ufeff"), True
+            if "\0" in text:
+                raise UnicodeDecodeError(encoding, text[: text.index("\0")].encode(), 2 * BLOCK_BYTES, 0, "NUL")
+            line += text.count("\n")
+            if text or not block:
+                yield text
+        decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object.count(b"\n", 0, error.start)
+        raise InputError(
+            f"{name}, line {line}: not {encoding.upper()} text; save it as UTF-8 "
+            "(for notes, --encoding names another encoding, such as cp1252 or utf-16)"
+        ) from None
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's text, in pieces. An empty piece says that a pipe has paused."""
+    return decode(read_blocks(path), place(path), encoding)
+
+
+def split_lines(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
+    """Runs of whole lines, split on LF alone and without it. An empty run says that a pipe has paused."""
+    unfinished: list[str] = []
+    length = count = 0
+    for piece in pieces:
+        if not piece:
+            yield []
+            continue
+        *lines, rest = piece.split("\n")
+        if lines:
+            lines[0] = "".join([*unfinished, lines[0]])
+            unfinished, length, count = [], 0, count + len(lines)
+            yield lines
+        unfinished.append(rest)
+        length += len(rest)
+        if length > MAX_LINE_CHARACTERS:
+            raise InputError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARACTERS:,} characters; split it")
+    if length:
+        yield ["".join(unfinished)]
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's lines, without their LF or CRLF."""
+    for lines in split_lines(read_text(path, encoding), place(path)):
+        for line in lines:
+            yield line.removesuffix("\r")
+
+
+@contextmanager
+def atomic_output(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is whole and on disk."""
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            raise InputError(f"{path}: cannot write it: {error.strerror}; mend that, or choose another place") from None
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse now the output file that would fail after a long job."""
+    if path.is_dir() or not os.access(path.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: cannot write there; name a file in a folder that exists and is writable")

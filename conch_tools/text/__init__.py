@@ -1,0 +1,1 @@
+"""Tokens, sentences, sections and abbreviations."""

@@ -1,0 +1,1 @@
+"""Training of word vectors, the chunker and the labeller."""
