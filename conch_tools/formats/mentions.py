@@ -1,0 +1,69 @@
+"""Annotated notes, whatever format they were read from."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from conch_tools.reporting import warn
+
+UNTYPED = ""  # the label of a bare B or I tag
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    label: str
+    cuis: tuple[str, ...] = ()
+    assertion: str | None = None
+
+
+class GoldNote(NamedTuple):
+    id: str | None
+    text: str
+    mentions: list[Mention]  # by start, then end
+    verbatim: bool = True  # False if rebuilt from tokens: a space between tokens, a newline between sentences
+
+
+class Repairs:
+    """What a reader mended or left out, so that each kind is one warning however often it occurs."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def add(self, kind: str, where: str, count: int = 1) -> None:
+        if count:
+            self._counts[kind] += count
+            self._first.setdefault(kind, where)
+
+    def warn(self) -> None:
+        for kind, count in self._counts.items():
+            warn(f"{self._first[kind]}: {kind} ({count:,} in all)")
+
+
+def trimmed(mention: Mention, text: str) -> Mention:
+    """The mention without the space at its edges, which no tokenisation keeps."""
+    covered = text[mention.start : mention.end].replace("\ufeff", " ")
+    start = mention.start + len(covered) - len(covered.lstrip())
+    return mention._replace(start=start, end=start + len(covered.strip()))
+
+
+def distinct(mentions: Iterable[Mention]) -> list[Mention]:
+    """One mention for each span and label, in order, with the concepts of all its copies."""
+    kept: dict[tuple[int, int, str], Mention] = {}
+    for mention in mentions:
+        key = mention.start, mention.end, mention.label
+        if first := kept.get(key):
+            mention = first._replace(cuis=tuple(dict.fromkeys(first.cuis + mention.cuis)))
+        kept[key] = mention
+    return [kept[key] for key in sorted(kept)]
+
+
+def standoff_note(name: str, text: str, mentions: Iterable[Mention], where: str, repairs: Repairs) -> GoldNote:
+    """A note whose mentions were given by offsets, and so may be padded, empty or repeated."""
+    given = [trimmed(mention, text) for mention in mentions]
+    filled = [mention for mention in given if mention.start < mention.end]
+    kept = distinct(filled)
+    repairs.add("left out a mention that covers no text", where, len(given) - len(filled))
+    repairs.add("left out a duplicate mention", where, len(filled) - len(kept))
+    return GoldNote(name, text, kept)
