@@ -59,10 +59,10 @@ class _JoinedGold:
     def is_boundary(self, position: int) -> bool:
         return self.bases[self.note_at(position)] == position
 
-    def beginnings(self, cursor: int) -> Iterator[int]:
-        """Where a note may begin, likeliest first. A BIO file without ids need not mark where its notes begin."""
+    def beginnings(self, cursor: int, several: bool) -> Iterator[int]:
+        """Where a note may begin, likeliest first. A BIO file without ids may run several notes together."""
         yield from _onwards(self.bases, cursor)
-        if not self.by_id:
+        if several and not self.by_id:
             yield from _onwards(self._sentence_starts, cursor)
             yield from _onwards(self._word_starts, cursor)
 
@@ -161,7 +161,7 @@ def align(gold: Sequence[GoldNote], spans: Iterable[Span]) -> list[list[Span]]:
                 raise _unknown(doc)
             extents = [_extent_in_note(joined, joined.by_id[doc], span) for span in doc_spans]
         elif all("nonspace_start" in span and "text" in span for span in doc_spans):
-            base = _base_by_text(joined, doc_spans, cursor)
+            base = _base_by_text(joined, doc_spans, cursor, several=len(docs) > 1)
             extents = [_checked(joined, span, base + span["nonspace_start"], len(joined.text)) for span in doc_spans]
             cursor = max(last for _, last in extents)
         elif len(docs) == len(gold) == 1 and (gold[0].id is None or doc == "stdin"):
@@ -205,17 +205,17 @@ def _checked(gold: _JoinedGold, span: Span, first: int, limit: int) -> tuple[int
     return first, first + len(squeezed)
 
 
-def _base_by_text(gold: _JoinedGold, spans: Sequence[Span], cursor: int) -> int:
+def _base_by_text(gold: _JoinedGold, spans: Sequence[Span], cursor: int, several: bool) -> int:
     """The first base that fits; if none does, the best note, so that the span at fault is the one reported."""
     quotes = [(span["nonspace_start"], without_space(span["text"])) for span in spans]
     sentences = {quote for span in spans if (quote := _sentence_quote(span))}
     # Sentences tell apart notes from one template, in which the same span can lie at the same place.
     for evidence in ([*quotes, *sentences], quotes):
-        for base in gold.beginnings(cursor):
+        for base in gold.beginnings(cursor, several):
             if all(gold.text.startswith(text, base + position) for position, text in evidence):
                 return base
     return max(
-        [*_onwards(gold.bases, cursor)],
+        _onwards(gold.bases, cursor),
         key=lambda base: sum(gold.text.startswith(text, base + position) for position, text in quotes),
     )
 

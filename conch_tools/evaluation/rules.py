@@ -1,0 +1,47 @@
+"""What is compared when spans are scored."""
+
+from collections.abc import Collection, Mapping
+from enum import StrEnum
+from types import MappingProxyType
+from typing import NamedTuple
+
+from conch_tools import __version__
+from conch_tools.formats.mentions import UNTYPED, Mention
+
+_PREFIX_ALIASES = {"MSH": "MESH", "UMLS": ""}
+
+
+class By(StrEnum):
+    LABEL = "label"
+    SPAN = "span"
+    CUI = "cui"
+    ASSERTION = "assertion"
+
+
+class Rules(NamedTuple):
+    by: By = By.LABEL
+    mapping: Mapping[str, str] = MappingProxyType({})  # renames labels, on both sides
+    labels: Collection[str] = ()  # after renaming; none means all
+
+    @property
+    def signature(self) -> str:
+        """Scores with the same signature can be compared."""
+        mapping = ",".join(f"{old}={new}" for old, new in sorted(self.mapping.items())) or "none"
+        labels = ",".join(sorted(set(self.labels))) or "all"
+        return f"by:{self.by}|map:{mapping}|labels:{labels}|exact:conlleval|overlap:one-to-one|version:{__version__}"
+
+
+def same_class(gold: Mention, found: Mention) -> bool:
+    return gold.label in (found.label, UNTYPED)
+
+
+def same_concept(gold: Mention, found: Mention) -> bool:
+    """Whether any found id is any gold id. A gold id without a prefix matches under every prefix."""
+    ids = {_prefix_and_code(cui) for cui in found.cuis}
+    ids |= {("", code) for _, code in ids}
+    return any(_prefix_and_code(cui) in ids for cui in gold.cuis)
+
+
+def _prefix_and_code(cui: str) -> tuple[str, str]:
+    prefix, _, code = cui.upper().rpartition(":")
+    return _PREFIX_ALIASES.get(prefix, prefix), code
