@@ -56,11 +56,12 @@ def read_bio(lines: Iterable[str], name: str) -> Iterator[GoldNote]:
     repairs = Repairs()
     note = _NoteBuilder(None)
     started = False
-    for number, raw in enumerate(lines, 1):
+    rows = (row for line in lines for row in line.rstrip().split("\r"))  # a lone CR ends a line too
+    for number, raw in enumerate(rows, 1):
         line = raw.lstrip("\ufeff").rstrip()  # `cat` leaves a BOM wherever a file began
         if not line:
             note.end_sentence()
-        elif line.lstrip().startswith(_DOCSTART):
+        elif line.lstrip().upper().startswith(_DOCSTART):
             yield from note.finish()
             note = _NoteBuilder(_note_id(line))
         elif not _COMMENT.match(line):
@@ -80,7 +81,8 @@ def read_bio(lines: Iterable[str], name: str) -> Iterator[GoldNote]:
 
 def _token_and_tag(line: str) -> tuple[str | None, str]:
     """The first and last columns. The token is empty if it is only space, and None if its column is missing."""
-    columns = line.split("\t") if "\t" in line else line.split()
+    filled = line.lstrip("\t")
+    columns = filled.split("\t") if "\t" in filled else filled.split()
     last = columns[-1].strip()
     if len(columns) == 1:
         return "" if line[0].isspace() else None, last
@@ -88,7 +90,7 @@ def _token_and_tag(line: str) -> tuple[str | None, str]:
 
 
 def _note_id(line: str) -> str | None:
-    words = line.lstrip().removeprefix(_DOCSTART).split()
+    words = line.lstrip()[len(_DOCSTART) :].split()
     while words and words[-1] in _FILLERS:
         words.pop()
     while words and words[0] in _FILLERS:

@@ -12,6 +12,7 @@ from conch_tools.formats.mentions import GoldNote, Mention
     [
         ("gold.bio", b"-DOCSTART- 7\nGout B-problem\n"),
         ("gold.txt", b"\xef\xbb\xbf-DOCSTART- 7\r\n\r\nGout\tB-problem\r\n"),
+        ("gold.tsv", b"-docstart-\t7\r\tGout\tB-problem\r"),
         ("gold.conll.gz", gzip.compress(b"-DOCSTART- 7\nGout NN B-problem", mtime=0)),
         ("gold.txt", b"\r\n7|t|Gout\r\n7\t0\t4\tGout\tproblem\r\n"),
     ],
