@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,16 +58,18 @@ def add_drugs(
     entries: Iterable[Entry],
     descriptors: Mapping[str, Record],
     supplementary: Sequence[Record],
-    ordinary_words: Set[str],
+    ordinary_words: set[str],
 ) -> None:
     """Join each entry by name to a MeSH substance, or add it if it is a drug; then add the combinations."""
     substances = [vocabulary[record.id] for record in descriptors.values() if record.is_under("D")]
     by_name = {own: found[0] for own, found in index(substances, _name_keys).items() if len(found) == 1}
-    by_name |= {key(concept.name): concept for concept in substances if concept.names}
+    # Keys ignore a plural, which is all that tells Tetracycline from its class.
+    by_heading = {concept.name.lower(): concept for concept in substances if concept.names}
+    by_name |= {key(heading): by_heading[heading] for heading in sorted(by_heading, reverse=True)}
     supplementary_codes = {record.names[0].lower(): record.code for record in supplementary}
     combinations, brands = [], []
     for entry in entries:
-        concept = by_name.get(key(entry.name))
+        concept = by_heading.get(entry.name.lower()) or by_name.get(key(entry.name))
         action = descriptors.get(entry.action or "")
         if action and not (action.is_under("D27.505") and vocabulary[action.id].label):
             action = None
@@ -76,7 +78,7 @@ def add_drugs(
                 combinations.append(entry)
                 continue
             concept = concept or _new_drug(vocabulary, entry, supplementary_codes.get(entry.name.lower()))
-            by_name[key(entry.name)] = concept
+            by_name.setdefault(key(entry.name), concept)
             _mark_as_drug(concept, entry, action)
         if concept and entry.drugbank:
             concept.codes.add(Code("DRUGBANK", entry.drugbank))
@@ -137,7 +139,7 @@ def _mark_as_drug(concept: Concept, entry: Entry, action: Record | None) -> None
         concept.parents.add(action.id)
 
 
-def _add_variants(concept: Concept, entry: Entry, by_name: Mapping[str, Concept], ordinary_words: Set[str]) -> None:
+def _add_variants(concept: Concept, entry: Entry, by_name: Mapping[str, Concept], ordinary_words: set[str]) -> None:
     own_stem = _FOREIGN_ENDING.sub("", entry.name.lower())
     names = [
         name
@@ -148,7 +150,7 @@ def _add_variants(concept: Concept, entry: Entry, by_name: Mapping[str, Concept]
         and not is_chemical_notation(name)
         and _FOREIGN_ENDING.sub("", name) != own_stem
         and by_name.get(key(name), concept) is concept
-        and (name not in ordinary_words or _is_class(concept, entry))
+        and (_is_class(concept, entry) or not ordinary_words.issuperset(re.findall("[a-z]+", name)))
     ]
     code = Code("DRUGBANK", entry.drugbank) if entry.drugbank else next(iter(concept.names.values()), None)
     if code:

@@ -8,6 +8,8 @@ from recipes.vocabulary.names import is_short_acronym, key
 
 Keys = Callable[[Concept], Iterable[Hashable]]
 
+_CLAIMS = {"MSH": 1, "HPO": 2, "MONDO": 3}
+
 
 def merge(vocabulary: Vocabulary, incoming: Sequence[Concept]) -> None:
     """Fold each incoming concept into its equal, which keeps its id, type and preferred name, or else add it."""
@@ -23,12 +25,15 @@ def merge(vocabulary: Vocabulary, incoming: Sequence[Concept]) -> None:
 def settle_shared_names(vocabulary: Vocabulary) -> None:
     """Leave a name that several problems share to those with the best claim; sources list near-synonyms too."""
     problems = [concept for concept in vocabulary.values() if concept.label == "problem"]
+    others = [concept for concept in vocabulary.values() if concept.label != "problem"]
+    other_things = {key(name) for concept in others for name in concept.names}
     for shared, claimants in index(problems, lambda concept: map(key, concept.names)).items():
-        if len(claimants) > 1:
-            claims = [_claim(concept, shared) for concept in claimants]
-            for concept, claim in zip(claimants, claims, strict=True):
-                if claim > min(claims):
-                    concept.names = {name: code for name, code in concept.names.items() if key(name) != shared}
+        # Mondo gives "lung" as a synonym of a lung disease, and a family's name to each of its subtypes.
+        doubtful = shared in other_things or len(claimants) > 2
+        claims = [_claim(concept, shared) for concept in claimants]
+        for concept, claim in zip(claimants, claims, strict=True):
+            if claim > min(claims) or (doubtful and claim == _CLAIMS["MONDO"]):
+                concept.names = {name: code for name, code in concept.names.items() if key(name) != shared}
 
 
 def drop_foreign_codes(vocabulary: Vocabulary) -> None:
@@ -79,4 +84,4 @@ def _claim(concept: Concept, shared: str) -> int:
     """Lower is better: the preferred name, then a synonym from MeSH, from HPO, from Mondo."""
     if key(concept.name) == shared:
         return 0
-    return min(1 + ("MSH", "HPO", "MONDO").index(code.source) for name, code in concept.names.items() if key(name) == shared)
+    return min(_CLAIMS[code.source] for name, code in concept.names.items() if key(name) == shared)

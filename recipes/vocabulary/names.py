@@ -3,18 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 MAX_WORDS = 10
 
-_SYSTEMATIC = re.compile(r"\d'?,\s?\d|\b\d+'?[a-z]?-\(|\)-|\(\d+[a-z]?\)|\([+-]+\)|\b\d+'?-[a-z]+-\d|\b[no],[no]\b|[\[{]")
+_SYSTEMATIC = re.compile(
+    r"\d'?,\s?\d|\b\d+'?[a-z]?-\(|\)-|\(\d+[a-z]?\)|\([+-]+\)|\b\d+'?-[a-z]+-\d|\b[no],[no]\b|[\[{]"
+)
 _REGISTRY_CODE = re.compile(r"[a-z]{1,5}[- ]?\d[\d,. -]{2,}[a-z]?\d*|[\d -]+[a-z]{0,3}[\d -]*")
-_LIST = re.compile(r", (and|or|with|without|including|due to) |, [^,]* (and|or) ", re.IGNORECASE)
+_LIST = re.compile(r", (and|or|with|without|including|due to) |, [^,]* (and|or) |, .* drug combination$", re.IGNORECASE)
 
 
 def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|\+", name.lower().replace("'s", ""))
 
 
+@cache
 def key(name: str) -> str:
     """What two names share when they differ only in case, punctuation, a possessive or a plural -s."""
     return " ".join(re.sub(r"(?<=\w\w[^siu])s$", "", re.sub(r"(?<=\w\w)ies$", "y", word)) for word in words(name))
@@ -45,6 +49,8 @@ def is_short_acronym(name: str) -> bool:
 
 def in_natural_order(names: Sequence[str]) -> list[str]:
     """Replace each "Pain, Chest" by the name in the list that has the same words, or else by "Chest Pain"."""
+    if not any(", " in name for name in names):
+        return list(dict.fromkeys(names))
     natural = {_bag(name): name for name in reversed(names) if ", " not in name}
     result = []
     for name in names:

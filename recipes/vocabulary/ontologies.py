@@ -8,7 +8,7 @@ from typing import Any
 
 from conch_tools.terminology.obo import Synonym, Term
 from recipes.vocabulary.concept import Code, Concept
-from recipes.vocabulary.names import in_natural_order, is_short_acronym, is_usable
+from recipes.vocabulary.names import in_natural_order, is_short_acronym, is_usable, words
 
 # A term takes the type of the first of these branches that it is in; with None, or in no branch, it is left out.
 MONDO_TYPES = {
@@ -64,11 +64,15 @@ def mondo_concepts(terms: Sequence[Term]) -> list[Concept]:
 
 
 def hpo_concepts(terms: Sequence[Term]) -> list[Concept]:
-    return _concepts(terms, "HPO", HPO_TYPES, _hpo_names)
+    """Of the modifiers, only single words are kept: the longer ones, such as "Open fracture", name problems."""
+    concepts = _concepts(terms, "HPO", HPO_TYPES, _hpo_names)
+    return [concept for concept in concepts if concept.label or " " not in concept.name]
 
 
 def _mondo_names(term: Term) -> list[str]:
     synonyms = [synonym.name for synonym in term.synonyms if not _MONDO_JUNK.search(synonym.name)]
+    # Mondo writes many acronyms as words: Soft, Gave, pad.
+    synonyms = [name for name in synonyms if len(name) > 5 or name.isupper() or name.lower() in words(term.name)]
     in_mesh = any(xref.startswith("MESH:D") for xref in term.xrefs)
     if not in_mesh or any(xref.startswith(_RARE_DISEASE_PREFIXES) for xref in term.xrefs):
         synonyms = [name for name in synonyms if not is_short_acronym(name)]

@@ -53,7 +53,8 @@ def apply_supplement(vocabulary: Vocabulary, paths: Iterable[Path]) -> None:
     # Removals go first, so that one file can remove a spelling that another adds back in a different case.
     for row, concept in targets:
         known = {name.lower() for name in concept.names}
-        errors += [f"{row.where}: {concept.id} has no name {name!r}" for name in row.removed if name.lower() not in known]
+        missing = [name for name in row.removed if name.lower() not in known]
+        errors += [f"{row.where}: {concept.id} has no name {name!r}" for name in missing]
     for row, concept in targets:
         unwanted = {name.lower() for name in row.removed}
         concept.names = {name: code for name, code in concept.names.items() if name.lower() not in unwanted}
