@@ -51,6 +51,7 @@ class Span(TypedDict, total=False):
     meta: dict[str, Any]
     expansion: str
     senses: list[str]
+    shorthand: bool  # the expansion rests on the bundled English list
     last: bool  # of its sentence
     gold_label: str
     gold_cui: list[str]

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from conch_tools import __version__
-from conch_tools.formats.layout import NoteFormat
+from conch_tools.formats.layout import NoteFormat, NoteLayout
+from conch_tools.vectors.models import Composition
 
 
 def _show_version(asked: bool) -> None:
@@ -24,8 +25,20 @@ def _check_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+def _check_language(code: str) -> str:
+    if not (len(code) == 3 and code.isalpha()):
+        raise typer.BadParameter("give UMLS's three-letter code, such as ENG, DUT, FRE, GER or SPA")
+    return code.upper()
+
+
 def comma_list(value: str | None) -> list[str]:
     return [item.strip() for item in (value or "").split(",") if item.strip()]
+
+
+def note_layout(
+    form: NoteFormat | None, encoding: str, id_field: str | None, text_field: str | None, keep: list[str] | None
+) -> NoteLayout:
+    return NoteLayout(form, encoding, id_field, text_field, comma_list(",".join(keep or [])))
 
 
 Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]
@@ -49,3 +62,25 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a tabl
 Out = Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of every random choice.")]
 Jobs = Annotated[int, typer.Option(metavar="N", min=1, help="How many cores to use.")]
+Language = Annotated[
+    str, typer.Option(metavar="CODE", callback=_check_language, help="The language, by UMLS's code, such as DUT.")
+]
+Sources = Annotated[
+    str | None, typer.Option(metavar="SOURCES", help="Keep only concepts that are in one of these, such as RXNORM.")
+]
+Types = Annotated[
+    str | None, typer.Option(metavar="TYPES", help="Keep only concepts of these semantic types or groups: T047,CHEM.")
+]
+ChunkerPath = Annotated[
+    Path | None, typer.Option("--chunker", metavar="FILE", help="A model from conch-train chunker. Default: English.")
+]
+Grammar = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="An nltk chunk grammar over the tags, instead of our patterns.")
+]
+Window = Annotated[int, typer.Option(metavar="N", min=0, max=1000, help="Tokens of context on each side of a phrase.")]
+Abbreviations = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own table of abbreviations and their expansions.")
+]
+CompositionOption = Annotated[
+    Composition, typer.Option("--composition", case_sensitive=False, help="Compose the phrase, its context, or both.")
+]

@@ -1,0 +1,131 @@
+"""The chunk stage: sentences to candidate phrases."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from conch_tools import data
+from conch_tools.chunking.patterns import Phrase, english_roles, phrases, role_of_tag
+from conch_tools.chunking.spans import add_expansion, nonspace_positions, sentence_spans
+from conch_tools.chunking.tagger import PosTagger
+from conch_tools.records import PAUSE, Sentence, Span, batches
+from conch_tools.storage import Array
+from conch_tools.terminology.names import ENGLISH
+from conch_tools.text.abbreviations import Abbreviation, Abbreviations, english_shorthand, read_abbreviations
+from conch_tools.text.casing import is_shouted
+from conch_tools.text.sentences import is_new_note, token_texts
+
+WINDOW = 10
+BATCH_SENTENCES = 512
+
+
+class Chunker:
+    """Everything that the stage loads."""
+
+    def __init__(
+        self, model: Path | None = None, grammar: Path | None = None, abbreviations: Path | None = None, window: int = WINDOW
+    ) -> None:
+        self.tagger, self.window = PosTagger.load(model or data.CHUNKER), window
+        english = self.tagger.language == ENGLISH
+        self._site = read_abbreviations(abbreviations) if abbreviations else []
+        self._shorthand = english_shorthand() if english else []
+        self._tag_roles = np.frombuffer("".join(map(role_of_tag, self.tagger.tags)).encode(), np.uint8)
+        self._tags_chunks = any("/" in tag for tag in self.tagger.tags)
+        self._word_roles = english_roles() if english and not self._tags_chunks else {}
+        self._grammar = None
+        if grammar:
+            from conch_tools.chunking.grammar import Grammar
+
+            self._grammar = Grammar(grammar)
+
+    def abbreviations(self) -> Abbreviations:
+        return Abbreviations(self._site, self._shorthand)
+
+    def phrases(self, tags: Array, lowered: Sequence[str], abbreviated: Iterable[int]) -> list[Phrase]:
+        if self._grammar:
+            return self._grammar.phrases([self.tagger.tags[tag] for tag in tags])
+        roles = list(map(self._word_roles.get, lowered, self._tag_roles[tags].tobytes().decode()))
+        for position in abbreviated:
+            if roles[position] not in "JBI":
+                roles[position] = "B" if self._tags_chunks else "N"
+        return phrases("".join(roles))
+
+
+class Parsed(NamedTuple):
+    sentence: Sentence
+    tokens: list[str]
+    lowered: list[str]
+    phrases: list[Phrase]
+    abbreviations: dict[int, Abbreviation]  # by token
+
+
+def chunk(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Span]:
+    """Propose phrases, each with `chunker.window` tokens of context on either side, from its own note."""
+    return with_context(_parse(sentences, chunker), chunker.window)
+
+
+def _parse(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Parsed]:
+    abbreviations, previous = chunker.abbreviations(), None
+    for batch, then in batches(sentences, BATCH_SENTENCES):
+        tokens = list(map(token_texts, batch))
+        lowered = [list(map(str.lower, texts)) for texts in tokens]
+        shouted = [is_shouted(sentence["text"]) for sentence in batch]
+        tags = chunker.tagger.tag([lowered[n] if shouted[n] else tokens[n] for n in range(len(batch))])
+        for n, sentence in enumerate(batch):
+            if is_new_note(previous, sentence):
+                abbreviations.start_note()
+            previous = sentence
+            if sentence.get("heading"):
+                yield Parsed(sentence, tokens[n], lowered[n], [], {})
+            else:
+                abbreviations.learn(sentence["text"])
+                found = abbreviations.find(tokens[n], lowered[n], shouted[n])
+                yield Parsed(sentence, tokens[n], lowered[n], chunker.phrases(tags[n], lowered[n], found), found)
+        if then:
+            yield PAUSE
+
+
+def with_context(sentences: Iterable[Parsed], window: int) -> Iterator[Span]:
+    """A sentence's spans, once enough tokens have followed it or its note has ended."""
+    waiting: deque[Parsed] = deque()
+    context: list[str] = []
+    first = 0  # where in `context` the first waiting sentence begins
+
+    def ready(tokens_after: int) -> Iterator[Span]:
+        nonlocal first
+        while waiting and len(context) - first - len(waiting[0].tokens) >= tokens_after:
+            parsed = waiting.popleft()
+            if parsed.phrases:
+                yield from _spans(parsed, context, first, window)
+            first += len(parsed.tokens)
+        unneeded = first if tokens_after < 0 else max(first - window, 0)
+        del context[:unneeded]
+        first -= unneeded
+
+    previous = None
+    for parsed in sentences:
+        if parsed is PAUSE:
+            yield PAUSE
+            continue
+        if is_new_note(previous, parsed.sentence):
+            yield from ready(-1)
+        previous = parsed.sentence
+        waiting.append(parsed)
+        context += parsed.lowered
+        yield from ready(-1 if previous.get("last") else window)
+    yield from ready(-1)
+
+
+def _spans(parsed: Parsed, context: list[str], first: int, window: int) -> list[Span]:
+    sentence = parsed.sentence
+    spans = sentence_spans(sentence, parsed.phrases, nonspace_positions(sentence, parsed.tokens), context, first, window)
+    if parsed.abbreviations:
+        offsets = sentence["tokens"]
+        placed = {(offsets[token][0], offsets[token][1]): entry for token, entry in parsed.abbreviations.items()}
+        for span in spans:
+            add_expansion(span, placed)
+    spans[-1]["last"] = True
+    return spans

@@ -1,0 +1,93 @@
+"""conch-index"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conch_tools.cli import options
+from conch_tools.cli.options import comma_list
+from conch_tools.cli.running import new_app, print_text
+from conch_tools.errors import UsageError
+
+app = new_app()
+
+
+@app.command()
+def main(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE...]", help="RRF folders or zips, OBO files, tables of terms, or `bundled`."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The index to write.")] = None,
+    vectors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Word vectors: ours, word2vec's or fastText's. Default: the bundled ones."),
+    ] = None,
+    language: options.Language = "ENG",
+    sources: options.Sources = None,
+    name_sources: Annotated[
+        str | None, typer.Option(metavar="SOURCES", help="Take names, codes and relations only from these sources.")
+    ] = None,
+    types: options.Types = None,
+    suppressed: Annotated[bool, typer.Option("--suppressed", help="Keep suppressed and obsolete rows too.")] = False,
+    label_map: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of your own labels, with the columns type and label.")
+    ] = None,
+    graph_names: Annotated[
+        int, typer.Option(metavar="N", min=0, help="The most bags of words in the graph; about 700 bytes each.")
+    ] = 2_000_000,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="How many cores to use. Default: all; 1 is reproducible.")
+    ] = None,
+    info: Annotated[bool, typer.Option("--info", help="Describe the index given as the argument, or in use.")] = False,
+    find: Annotated[
+        str | None, typer.Option(metavar="NAME_OR_CODE", help="Show a concept with its names, parents and children.")
+    ] = None,
+    index: options.IndexPath = None,
+    json: options.Json = False,
+    version: options.Version = False,
+) -> None:
+    """Build an index of concepts from terminologies, or look into one."""
+    from conch_tools.index.description import as_lines
+
+    if info or find is not None:
+        given = [*map(Path, inputs or []), *([index] if index else [])]
+        if out or len(given) > 1:
+            raise UsageError("--info and --find look into one index and write none; build it in a separate call")
+        _look_into(given[0] if given else None, find, json)
+        return
+    if not inputs or not out:
+        raise UsageError("name a source and the file to write, as in: conch-index META/ --out umls.conch")
+
+    from conch_tools import data
+    from conch_tools.index.build import BuildSettings, build_index
+    from conch_tools.terminology.collection import Filters
+    from conch_tools.terminology.semantic_types import DEFAULT_LABELS, expand_types, read_label_map
+
+    filters = Filters(
+        language,
+        frozenset(map(str.upper, comma_list(sources))),
+        frozenset(map(str.upper, comma_list(name_sources))),
+        expand_types(comma_list(types)),
+        suppressed,
+    )
+    labels = read_label_map(label_map) if label_map else DEFAULT_LABELS
+    settings = BuildSettings(vectors or data.VECTORS, filters, labels, graph_names, jobs or os.cpu_count() or 1)
+    print(*as_lines(build_index(inputs, out, settings)), sep="\n", file=sys.stderr)
+
+
+def _look_into(path: Path | None, query: str | None, json: bool) -> None:
+    import orjson
+
+    from conch_tools.index.default import open_index
+    from conch_tools.index.description import as_lines, describe_index, find_concepts
+
+    index = open_index(path)
+    descriptions = [describe_index(index)] if query is None else find_concepts(index, query)
+    if json:
+        print_text("\n".join(orjson.dumps(description).decode() for description in descriptions))
+    else:
+        print_text("\n\n".join("\n".join(as_lines(description)) for description in descriptions))

@@ -1,0 +1,104 @@
+"""conch-train"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conch_tools.cli import options
+from conch_tools.cli.running import new_app
+from conch_tools.errors import UsageError, require_extra
+from conch_tools.formats.layout import NoteLayout
+from conch_tools.streams import check_writable
+
+app = new_app("Train one model.")
+
+Epochs = Annotated[int, typer.Option(metavar="N", min=1, help="Passes over the training data.")]
+
+
+@app.callback()
+def main(version: options.Version = False) -> None:
+    pass
+
+
+def _texts(notes: list[Path] | None, layout: NoteLayout) -> Iterator[str]:
+    from conch_tools.formats.notes import read_notes
+
+    return (note["text"] for note in read_notes(notes or [], layout) if note)
+
+
+@app.command()
+def vectors(
+    out: options.Out,
+    notes: options.Notes = None,
+    synonyms: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SOURCE", help="Then tune on this terminology's synonyms: any source of conch-index."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--vectors", metavar="FILE", help="Tune these vectors, or `bundled`, instead of training on notes."),
+    ] = None,
+    language: options.Language = "ENG",
+    dimensions: Annotated[int, typer.Option(metavar="N", min=2, max=2048, help="Numbers in a vector.")] = 128,
+    epochs: Epochs = 5,
+    min_count: Annotated[int, typer.Option(metavar="N", min=1, help="Rarer words have only their subwords.")] = 3,
+    max_words: Annotated[int, typer.Option(metavar="N", min=2, help="The most words with a row of their own.")] = 500_000,
+    steps: Annotated[int, typer.Option(metavar="N", min=1, help="Batches of synonyms to tune on.")] = 4000,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    form: options.From = None,
+    encoding: options.Encoding = "utf-8",
+    text_field: options.TextField = None,
+) -> None:
+    """Train FastText word vectors on unlabelled notes, and tune them on a terminology's synonyms."""
+    from conch_tools import data
+    from conch_tools.training.fasttext import FastTextSettings, train_fasttext
+    from conch_tools.vectors.foreign import read_vectors
+
+    if start and (notes or not synonyms):
+        raise UsageError("--vectors are only tuned: give --synonyms, and no notes")
+    require_extra("train", "gensim", *(["torch"] if synonyms else []))
+    check_writable(out)
+    if synonyms:
+        from conch_tools.training.synonyms import read_synonyms, tune
+
+        concepts = read_synonyms(synonyms, language)
+    if start:
+        trained = read_vectors(data.VECTORS if start == "bundled" else Path(start))
+    else:
+        settings = FastTextSettings(dimensions, epochs, min_count, max_words)
+        texts = _texts(notes, NoteLayout(form, encoding, text_field=text_field))
+        trained = train_fasttext(texts, settings, seed, jobs).standardised()
+    if synonyms:
+        trained = tune(trained, concepts, max_words, steps, seed, jobs)
+    trained.save(out)
+
+
+@app.command()
+def chunker(
+    treebanks: Annotated[
+        list[Path],
+        typer.Argument(metavar="TREEBANK...", help="Penn trees, GENIA XML, CoNLL-U or CoNLL-2000: files, folders, tars."),
+    ],
+    out: options.Out,
+    language: Annotated[
+        str | None,
+        typer.Option(metavar="CODE", help="UMLS's code. Only ENG, the default for Penn tags, uses English shorthand."),
+    ] = None,
+    epochs: Epochs = 4,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+) -> None:
+    """Train the part-of-speech tagger from which conch-chunk finds phrases."""
+    require_extra("train", "torch")
+    check_writable(out)
+    from conch_tools.cli.running import print_text
+    from conch_tools.training.chunker import train_chunker
+    from conch_tools.training.treebanks import read_treebanks
+
+    model, accuracy = train_chunker(list(read_treebanks(treebanks)), language, epochs, seed, jobs)
+    model.save(out)
+    if accuracy is not None:
+        print_text(f"held-out tag accuracy: {accuracy:.4f}")

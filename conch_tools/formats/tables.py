@@ -1,0 +1,140 @@
+"""CSV and TSV files as people save them: any usual separator, a title above the header, empty rows."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from conch_tools.errors import InputError
+from conch_tools.streams import MAX_LINE_CHARACTERS, place, read_text, split_lines
+
+SEPARATORS = "\t,;|"
+MAX_TITLE_LINES = 30
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
+_COLUMN_LIKE = re.compile(r"[\w .()/#-]{0,40}")
+
+
+class Table(NamedTuple):
+    name: str
+    columns: list[str]  # as `column_name` gives them
+    rows: Iterator[tuple[int, list[str]]]  # each with the line that it starts on, and a cell for every column
+
+
+def column_name(header: str) -> str:
+    return re.sub(r"[\s_-]+", "_", header.strip().lower())
+
+
+def read_table(path: Path, needs: Sequence[Collection[str]], remedy: str, encoding: str = "utf-8") -> Table:
+    """The table whose header has, for each entry of `needs`, a column with one of its names."""
+    lines = _lines(path, encoding)
+    top = list(islice(lines, MAX_TITLE_LINES))
+    table = _under_header(place(path), top, lines, needs)
+    if table is None:
+        raise InputError(f"{place(path)}: {_describe_header(top)}; {remedy}")
+    return table
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    """Lines with their ends, which can be LF, CRLF or, as old Macs save them, CR."""
+    for run in split_lines(read_text(path, encoding), place(path)):
+        for line in run:
+            yield from _LINE.findall(line + "\n") if "\r" in line[:-1] else [line + "\n"]
+
+
+def _under_header(name: str, top: list[str], rest: Iterator[str], needs: Sequence[Collection[str]]) -> Table | None:
+    for number, line in enumerate(top[:MAX_TITLE_LINES], 1):
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            columns = [column_name(cell) for cell in _cells(line, separator)]
+            if all(set(names) & set(columns) for names in needs):
+                repeated = [column for column in columns if column and columns.count(column) > 1]
+                if repeated:
+                    raise InputError(f"{name}, line {number}: two columns are called {repeated[0]}; rename one")
+                return Table(name, columns, _rows(chain(top[number:], rest), separator, columns, name, number))
+    return None
+
+
+def read_cells(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[tuple[str, list[str]]]:
+    """The stripped cells of the named columns, with each row's place. A required cell may be empty."""
+    remedy = f"it needs a header with the columns {', '.join(required)}"
+    table = read_table(path, [[column] for column in required], remedy)
+    picks = [_picker(table.columns, column) for column in (*required, *optional)]
+    for line, cells in table.rows:
+        yield f"{table.name}, line {line}", [pick(cells) for pick in picks]
+
+
+def read_pairs(path: Path, keys: Collection[str], values: Collection[str]) -> Iterator[tuple[str, str, str]]:
+    """The place, key and value of each row of a two-column list, whose header is optional and may use any names given."""
+    name, top = place(path), list(_lines(path, "utf-8"))
+    top = ["\n" if line.startswith("#") else line for line in top]
+    table = _under_header(name, top, iter(()), [keys, values])
+    if table is None:
+        first = next((line for line in top if line.strip()), "")
+        separator = next((separator for separator in SEPARATORS if separator in first), None)
+        if separator is None and first:
+            raise InputError(f"{name}, line {top.index(first) + 1}: not two columns; separate them with a tab or a comma")
+        columns = [next(iter(keys)), next(iter(values))]
+        table = Table(name, columns, _rows(top, separator or ",", columns, name, 0))
+    key, value = (_picker(table.columns, next(filter(table.columns.__contains__, names))) for names in (keys, values))
+    for line, cells in table.rows:
+        yield f"{name}, line {line}", key(cells), value(cells)
+
+
+def _picker(columns: list[str], column: str) -> Callable[[list[str]], str]:
+    if column not in columns:
+        return lambda _: ""
+    position = columns.index(column)
+    return lambda cells: cells[position].strip()
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _describe_header(top: list[str]) -> str:
+    """List the columns only if they look like columns: the first row of a table without a header is patient data."""
+    for line in top:
+        cells = _cells(line, max(SEPARATORS, key=line.count))
+        if sum(bool(cell.strip()) for cell in cells) > 1:
+            if all(_COLUMN_LIKE.fullmatch(cell) and not cell[:1].isdigit() and cell.count(" ") < 3 for cell in cells):
+                if not any(cell.endswith(".") for cell in cells):
+                    return "its columns are " + ", ".join(cell.strip() for cell in cells)
+            break
+    return "no header row found"
+
+
+def _rows(
+    lines: Iterable[str], separator: str, columns: list[str], name: str, header_line: int
+) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    reader = csv.reader(_quote_literal_cells(lines) if separator == "\t" else lines, delimiter=separator, strict=True)
+    line, width = header_line + 1, len(columns)
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{name}, line {line}: {len(cells)} cells under {width} columns; "
+                    "put double quotes around a cell that holds the separator"
+                )
+            repeats_header = len(cells[0] if cells else "") < 99 and cells and column_name(cells[0]) == columns[0]
+            if any(map(str.strip, cells)) and not (repeats_header and list(map(column_name, cells)) == columns):
+                yield line, cells[:width] + [""] * (width - len(cells))
+            line = header_line + reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {line}: a quote is unclosed or misplaced, or a cell has over {MAX_LINE_CHARACTERS:,} "
+            'characters; quote the whole cell, and write a quote inside it as ""'
+        ) from None
+
+
+_LITERAL_QUOTE_CELL = re.compile(r'(?:^|(?<=\t))"[^"\t]*"[^"\t\r\n][^\t\r\n]*')
+
+
+def _quote_literal_cells(lines: Iterable[str]) -> Iterator[str]:
+    """Databases write TSV without quoting, so a cell such as `"Cat cry" syndrome` means what it says."""
+    for line in lines:
+        yield _LITERAL_QUOTE_CELL.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line)

@@ -1,0 +1,99 @@
+"""From terminologies and word vectors to one index file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conch_tools import data, storage
+from conch_tools.errors import InputError
+from conch_tools.index.catalogue import Catalogue
+from conch_tools.index.file import KIND
+from conch_tools.index.hierarchy import pack_hierarchy
+from conch_tools.index.nodes import name_graph
+from conch_tools.reporting import progress, warn
+from conch_tools.storage import Array, nest
+from conch_tools.streams import check_writable
+from conch_tools.terminology.collection import Filters, Terminology
+from conch_tools.terminology.names import ENGLISH
+from conch_tools.terminology.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
+from conch_tools.terminology.sources import read_sources
+from conch_tools.vectors.foreign import read_vectors
+
+
+class BuildSettings(NamedTuple):
+    vectors: Path = data.VECTORS
+    filters: Filters = Filters()
+    label_map: LabelMap = DEFAULT_LABELS
+    graph_names: int = 2_000_000
+    jobs: int = 1
+
+
+def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> dict[str, int]:
+    """Write the index, and return counts of what was kept and left out."""
+    check_writable(out)
+    if settings.filters.language != ENGLISH and settings.vectors == data.VECTORS:
+        warn("the bundled vectors are English, so only exact names will link well; give others with --vectors")
+    vectors = read_vectors(settings.vectors)
+    catalogue, hierarchy, description = _catalogue(read_sources(sources, settings.filters), settings.label_map)
+    if not len(catalogue.concepts):
+        raise InputError(f"{', '.join(sources)}: no concept is left to index; check the files and the filters")
+    graph, graph_arrays = name_graph(catalogue, vectors, settings.graph_names, settings.jobs)
+    counts = {
+        "concepts": len(catalogue.concepts),
+        "names": len(catalogue.names),
+        "graph nodes": graph["cur_element_count"],
+        "hierarchy links": len(hierarchy["parents"]),
+        **{reason: count for reason, count in sorted(catalogue.counts.items()) if count},
+    }
+    filters = settings.filters._asdict()
+    header = description | {
+        "method": "names",
+        "filters": {name: sorted(value) if isinstance(value, frozenset) else value for name, value in filters.items()},
+        "label_map": settings.label_map,
+        "counts": counts,
+        "vectors": vectors.settings,
+        "vectors_file": "bundled" if settings.vectors == data.VECTORS else settings.vectors.name,
+        "graph": graph,
+    }
+    arrays = nest("vectors", vectors.arrays) | catalogue.arrays() | nest("hierarchy", hierarchy) | graph_arrays
+    storage.save(out, KIND, header, arrays)
+    return counts
+
+
+def _catalogue(terminology: Terminology, label_map: LabelMap) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
+    catalogue = Catalogue(terminology.filters.language, terminology.counts)
+    kept = np.full(len(terminology.numbers), -1, np.int32)
+    labels: Counter[str] = Counter()
+    sources: Counter[str] = Counter()
+    untyped = by_type = 0
+    strange_types: set[str] = set()
+    with progress("Sorting names", len(kept)) as advance:
+        for entry in terminology.entries():
+            label = label_of(entry.types, label_map) if entry.label is None else entry.label or None
+            if catalogue.add(entry, label):
+                kept[entry.number] = len(catalogue.concepts) - 1
+                labels[label or ""] += 1
+                sources.update(entry.sources)
+                terminology.counts["definitions"] += len(entry.definitions)
+                if entry.label is None:
+                    untyped += not entry.types and not entry.names[0][1]
+                    by_type += bool(entry.types and label)
+                    if not label:
+                        strange_types.update(kind for kind in entry.types if not is_type(kind))
+                if len(catalogue.concepts) % 1000 == 0:
+                    advance(1000)
+    if untyped:
+        warn(f'concepts without a semantic type, which get the label "concept": {untyped:,}')
+    if strange_types:
+        examples = ", ".join(sorted(strange_types)[:5])
+        warn(f"types such as {examples} give no label; use ids such as T047, a label column, or --label-map")
+    description = {
+        "inputs": terminology.inputs,
+        "sources": dict(sorted(sources.items())),
+        "labels": dict(sorted(labels.items())),
+        "default_labels": label_map == DEFAULT_LABELS and by_type > 0,
+    }
+    return catalogue, pack_hierarchy(terminology.links(), kept), description

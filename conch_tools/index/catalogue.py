@@ -1,0 +1,75 @@
+"""The concepts and names of an index being built: which names stay, and how they are packed."""
+
+from array import array
+from collections import Counter
+
+import msgpack
+import numpy as np
+
+from conch_tools.packed import BytesPacker, key_hash, pack_keys
+from conch_tools.storage import Array, nest
+from conch_tools.terminology.collection import Entry
+from conch_tools.terminology.names import ENGLISH, generic_words, is_acronym, name_key, without_clutter
+from conch_tools.text.tokens import words
+
+MAX_GRAPH_WORDS = 12  # nobody writes a longer name in a note, and the mean of so many words is near everything
+MAX_GRAPH_CHARACTERS = 100
+NOT_IN_GRAPH = 255
+
+
+class Catalogue:
+    def __init__(self, language: str, counts: Counter[str]) -> None:
+        self.language, self.counts = language, counts
+        self.concepts, self.definitions, self.names = BytesPacker(), BytesPacker(), BytesPacker()
+        self.first_names = array("i", [0])  # of each concept, and one past the last
+        self.key_hashes, self.bag_hashes = array("Q"), array("Q")
+        self.priorities = array("B")  # for a place in the graph: the lowest first
+
+    def add(self, entry: Entry, label: str | None) -> bool:
+        """Add a concept, unless it has no usable name."""
+        names = self._usable_names(entry, label)
+        if not names:
+            self.counts["concepts left out: no usable name"] += 1
+            return False
+        for key, name in names:
+            bag = sorted(key.split())
+            fits = len(bag) <= MAX_GRAPH_WORDS and len(name) <= MAX_GRAPH_CHARACTERS
+            self.names.add(name.encode())
+            self.key_hashes.append(key_hash(key))
+            self.bag_hashes.append(key_hash(" ".join(bag)))
+            self.priorities.append(len(bag) + (0 if label else MAX_GRAPH_WORDS) if fits else NOT_IN_GRAPH)
+        preferred = without_clutter(entry.names[0][0]) or names[0][1]
+        self.concepts.add(msgpack.packb([entry.id, preferred, label, entry.types, entry.codes, entry.sources]))
+        self.definitions.add("\0".join(entry.definitions).encode())
+        self.first_names.append(len(self.names))
+        return True
+
+    def _usable_names(self, entry: Entry, label: str | None) -> list[tuple[str, str]]:
+        """Keys and names, one for each sequence of words. `Gout` stands for `GOUT`, as it matches in any case."""
+        kept: dict[tuple[str, ...], tuple[str, str]] = {}
+        for written, listed in dict.fromkeys(entry.names):
+            name = without_clutter(written)
+            name_words = tuple(words(name))
+            key = name_key(name_words, self.language)
+            if name_words in kept:
+                if is_acronym(kept[name_words][1]) and not is_acronym(name):
+                    kept[name_words] = key, name
+            elif len(key) < 2 or not any(map(str.isalpha, key)):
+                self.counts["names left out: one letter, or none"] += 1
+            elif label and not listed and self._is_generic(key, name):
+                self.counts["names left out: an everyday word"] += 1
+            else:
+                kept[name_words] = key, name
+        return list(kept.values())
+
+    def _is_generic(self, key: str, name: str) -> bool:
+        return self.language == ENGLISH and key in generic_words() and not (is_acronym(name) and len(name) <= 3)
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            **nest("concepts", self.concepts.arrays()),
+            **nest("definitions", self.definitions.arrays()),
+            **nest("names", self.names.arrays()),
+            **nest("keys", pack_keys(np.frombuffer(self.key_hashes, np.uint64))),
+            "first_names": np.frombuffer(self.first_names, np.int32),
+        }

@@ -1,0 +1,1 @@
+"""Readers of terminologies; semantic types and labels."""

@@ -1,0 +1,67 @@
+"""From the sources that a user names to one terminology."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from conch_tools import data
+from conch_tools.errors import InputError
+from conch_tools.streams import ending, read_lines
+from conch_tools.terminology.collection import Filters, Terminology
+from conch_tools.terminology.obo import read_terms
+from conch_tools.terminology.release import is_release
+from conch_tools.terminology.rrf import read_rrf
+from conch_tools.terminology.table import read_term_table
+
+BUNDLED = "bundled"
+
+
+def read_sources(sources: Sequence[str], filters: Filters) -> Terminology:
+    terminology = Terminology(filters)
+    for source in sources:
+        path, release = data.VOCABULARY if source == BUNDLED else Path(source), None
+        path.stat()
+        if is_release(path):
+            form, release = "rrf", read_rrf(path, terminology)
+        elif ending(path) == ".obo":
+            form = "obo"
+            _read_obo(path, terminology)
+        else:
+            form = "table"
+            read_term_table(path, path.name.split(".")[0].upper(), terminology)
+        name = BUNDLED if source == BUNDLED else path.absolute().name
+        terminology.inputs.append({"name": name, "format": form, "release": release})
+    _check_filters(terminology, ", ".join(sources))
+    return terminology
+
+
+def _check_filters(terminology: Terminology, where: str) -> None:
+    wanted, known = terminology.filters, {source.upper() for source in terminology.sources if source}
+    if not known and terminology.languages:
+        languages = ", ".join(sorted(terminology.languages))
+        raise InputError(f"{where}: no usable name is in {wanted.language}; --language can be one of {languages}")
+    if unknown := (wanted.sources | wanted.name_sources) - known:
+        raise InputError(f"{where}: no {wanted.language} name is from {min(unknown)}; there are {', '.join(sorted(known))}")
+
+
+def _read_obo(path: Path, into: Terminology) -> None:
+    try:
+        for term in read_terms(read_lines(path)):
+            if not term.name or (term.obsolete and not into.filters.suppressed):
+                into.counts["terms left out: obsolete or unnamed"] += 1
+                continue
+            source, _, code = term.id.partition(":")
+            into.add_atom(term.id, term.name, source, code, 1)
+            for synonym in term.synonyms:
+                if synonym.scope == "EXACT":
+                    into.add_atom(term.id, synonym.name, source, code, 0)
+                else:
+                    into.counts["synonyms left out: not EXACT"] += 1
+            for system, _, value in (xref.partition(":") for xref in term.xrefs):
+                if value and not value.startswith("//"):
+                    into.add_atom(term.id, "", system, value, 0)
+            for parent in term.is_a:
+                into.add_link(term.id, parent)
+            if term.definition:
+                into.add_definition(term.id, term.definition)
+    except ValueError as error:
+        raise InputError(f"{path}, {error}") from None

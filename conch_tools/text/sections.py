@@ -1,0 +1,57 @@
+"""Headings, and the normalised names of the sections that they open."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from conch_tools import data
+
+SUBHEADING = "-"
+_LABEL = re.compile(r"[#*]{0,3} ?([^\W\d_][\w /&,'-]{0,60}?)\**[ \t]{0,3}(:\**|;| [-–] |(?=\r|\n))")
+_CAPITALS_BEFORE_COLON = re.compile(r"(?<![\w-])[A-Z][A-Z /&]{1,50}$")
+
+
+class Heading(NamedTuple):
+    end: int
+    section: str  # or SUBHEADING
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(name, re.compile(pattern)) for name, pattern in data.rows("sections.tsv")]
+
+
+@lru_cache(maxsize=4096)
+def section_named(label: str) -> str | None:
+    label = " ".join(re.sub("[/&]", " and ", label.lower()).split())
+    return next((name for name, pattern in _patterns() if pattern.fullmatch(label)), None)
+
+
+def heading_at(text: str, position: int, newlines_before: int) -> Heading | None:
+    """The known heading that starts here. Without a colon it needs capitals or a paragraph of its own."""
+    match = _LABEL.match(text, position)
+    if not match:
+        return None
+    label, mark = match.groups()
+    if not mark.startswith(":") and not (newlines_before and (label.isupper() or (newlines_before > 1 and not mark))):
+        return None
+    section = section_named(label)
+    if section is None or (section == SUBHEADING and mark.strip() in (";", "-", "–")):
+        return None
+    return Heading(position + len(match[0].rstrip()), section)
+
+
+def ends_section(text: str, position: int, newlines_before: int) -> bool:
+    """Whether an unknown label in capitals opens a paragraph here, or a line if the label has several words."""
+    match = _LABEL.match(text, position)
+    return bool(
+        match and match[2].startswith(":") and match[1].isupper() and newlines_before > (0 if " " in match[1] else 1)
+    )
+
+
+def inline_heading_start(text: str, start: int, colon: int) -> int | None:
+    """Where a section's heading in capitals begins, if one ends at this colon in the middle of a line."""
+    match = _CAPITALS_BEFORE_COLON.search(text, max(start, colon - 52), colon)
+    if match and match.start() > start and section_named(match[0]) not in (None, SUBHEADING):
+        return match.start()
+    return None

@@ -1,0 +1,96 @@
+"""Training of the chunker's part-of-speech tagger."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from conch_tools.chunking.patterns import role_of_tag
+from conch_tools.chunking.tagger import AFFIX_BUCKETS, EDGE, REACH, PosTagger, features, word_of, word_rows_of
+from conch_tools.errors import InputError
+from conch_tools.storage import Array
+from conch_tools.terminology.names import ENGLISH
+from conch_tools.training.fitting import fit, seeded
+from conch_tools.training.treebanks import Tagged
+
+DIMENSIONS, HIDDEN = 40, 96
+MAX_WORDS = 24_000
+BATCH_TOKENS = 1024
+HELD_OUT_EVERY = 50  # sentences
+UNDETERMINED = "UND"
+
+
+def train_chunker(
+    sentences: Sequence[Tagged], language: str | None, epochs: int, seed: int, jobs: int
+) -> tuple[PosTagger, float | None]:
+    """The tagger, and its accuracy on held-out sentences if there are enough to spare."""
+    random = seeded(seed, jobs)
+    held_out = sentences[::HELD_OUT_EVERY] if len(sentences) >= 20 * HELD_OUT_EVERY else []
+    training = [sentence for n, sentence in enumerate(sentences) if not held_out or n % HELD_OUT_EVERY]
+    tags = sorted({tag for sentence in training for _, tag in sentence})
+    _check_tags(tags)
+    counts = Counter(word_of(token) for sentence in training for token, _ in sentence)
+    words = [word for word, _ in counts.most_common(MAX_WORDS)]
+    arrays = _fit(training, tags, [EDGE, *words], counts, epochs, random)
+    language = language.upper() if language else ENGLISH if {"NN", "DT"} <= set(tags) else UNDETERMINED
+    tagger = PosTagger({"tags": tags, "words": [EDGE, *words], "language": language}, arrays)
+    guesses = tagger.tag([[token for token, _ in sentence] for sentence in held_out])
+    right = [
+        tags[guess] == tag
+        for sentence, guessed in zip(held_out, guesses, strict=True)
+        for (_, tag), guess in zip(sentence, guessed, strict=True)
+    ]
+    return tagger, sum(right) / len(right) if right else None
+
+
+def _check_tags(tags: Sequence[str]) -> None:
+    if len({"/" in tag for tag in tags}) > 1:
+        raise InputError("some treebanks have chunks or dependencies and others only Penn tags; train on one kind")
+    if not any(role_of_tag(tag) in "NBI" for tag in tags):
+        raise InputError("the treebanks have no nouns; give Penn tags, CoNLL-U, or CoNLL-2000 with B-NP and I-NP")
+
+
+def _fit(
+    sentences: Sequence[Tagged],
+    tags: Sequence[str],
+    words: Sequence[str],
+    counts: Counter[str],
+    epochs: int,
+    random: np.random.Generator,
+) -> dict[str, Array]:
+    forms, targets, tag_numbers = {EDGE: 0}, [-1] * REACH, {tag: number for number, tag in enumerate(tags)}
+    sequence = [0] * REACH
+    for sentence, chance in zip(sentences, random.random(len(sentences)), strict=True):
+        # Some notes are typed without capitals, and the tagger sees those in capitals that way too.
+        sequence += [forms.setdefault(token.lower() if chance < 0.1 else token, len(forms)) for token, _ in sentence]
+        sequence += [0] * REACH
+        targets += [tag_numbers[tag] for _, tag in sentence] + [-1] * REACH
+    word_rows = word_rows_of(words)
+    form_features = torch.tensor([features(form, word_rows) for form in forms])
+    # Rare words are often hidden, so that the affixes learn to tag new ones.
+    hiding = torch.tensor([0.02 + 2 / (2 + counts[word_of(form)]) if form else 0 for form in forms])
+    tokens, answers = torch.tensor(sequence), torch.tensor(targets)
+    positions = torch.nonzero(answers >= 0)[:, 0]
+
+    embeddings = nn.EmbeddingBag(1 + AFFIX_BUCKETS + len(words), DIMENSIONS, mode="sum", sparse=True)
+    nn.init.normal_(embeddings.weight, std=0.05)
+    hidden, output = nn.Linear((2 * REACH + 1) * DIMENSIONS, HIDDEN), nn.Linear(HIDDEN, len(tags))
+
+    def loss(examples: torch.Tensor) -> torch.Tensor:
+        windows = tokens[positions[examples, None] + torch.arange(-REACH, REACH + 1)].flatten()
+        seen, inverse = torch.unique(windows, return_inverse=True)
+        rows = form_features[seen]
+        rows[torch.rand(len(seen)) < hiding[seen], 0] = 0
+        inputs = nn.functional.embedding(inverse, embeddings(rows)).view(len(examples), -1)
+        return nn.functional.cross_entropy(output(hidden(inputs).relu()), answers[positions[examples]])
+
+    fit("Training the chunker", [embeddings, hidden, output], loss, len(positions), BATCH_TOKENS, epochs, 0.005)
+    return {
+        "embeddings": embeddings.weight.detach().numpy().astype(np.float16),
+        "hidden": hidden.weight.detach().numpy().T.copy(),
+        "hidden_bias": hidden.bias.detach().numpy(),
+        "output": output.weight.detach().numpy().T.copy(),
+        "output_bias": output.bias.detach().numpy(),
+    }
