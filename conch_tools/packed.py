@@ -59,7 +59,10 @@ class PackedBytes:
 def pack_keys(hashes: Array, values: Array | None = None) -> dict[str, Array]:
     """A PackedKeys from each key's hash to its value, or by default its position. Keys may repeat."""
     order = np.argsort(hashes, kind="stable")
-    return {"hashes": hashes[order].astype(np.uint64), "values": (order if values is None else values[order]).astype(np.int32)}
+    return {
+        "hashes": hashes[order].astype(np.uint64),
+        "values": (order if values is None else values[order]).astype(np.int32),
+    }
 
 
 class PackedKeys:

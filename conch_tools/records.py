@@ -60,7 +60,7 @@ class Span(TypedDict, total=False):
     space: str
     cui: str | None
     name: str | None
-    label: str
+    label: str | None
     confidence: float
     types: list[str]
     codes: list[str]
@@ -111,9 +111,7 @@ def batches(records: Iterable[Record], size: int) -> Iterator[tuple[list[Record]
         yield batch, []
 
 
-def parse_objects(
-    pieces: Iterable[str], name: str, convert: Callable[[dict[str, Any]], Record]
-) -> Iterator[Record]:
+def parse_objects(pieces: Iterable[str], name: str, convert: Callable[[dict[str, Any]], Record]) -> Iterator[Record]:
     """One record for each line of JSON. An InputError from `convert` gains the file and line."""
     number = 0
     for lines in split_lines(pieces, name):

@@ -26,7 +26,11 @@ class Chunker:
     """Everything that the stage loads."""
 
     def __init__(
-        self, model: Path | None = None, grammar: Path | None = None, abbreviations: Path | None = None, window: int = WINDOW
+        self,
+        model: Path | None = None,
+        grammar: Path | None = None,
+        abbreviations: Path | None = None,
+        window: int = WINDOW,
     ) -> None:
         self.tagger, self.window = PosTagger.load(model or data.CHUNKER), window
         english = self.tagger.language == ENGLISH
@@ -121,7 +125,9 @@ def with_context(sentences: Iterable[Parsed], window: int) -> Iterator[Span]:
 
 def _spans(parsed: Parsed, context: list[str], first: int, window: int) -> list[Span]:
     sentence = parsed.sentence
-    spans = sentence_spans(sentence, parsed.phrases, nonspace_positions(sentence, parsed.tokens), context, first, window)
+    spans = sentence_spans(
+        sentence, parsed.phrases, nonspace_positions(sentence, parsed.tokens), context, first, window
+    )
     if parsed.abbreviations:
         offsets = sentence["tokens"]
         placed = {(offsets[token][0], offsets[token][1]): entry for token, entry in parsed.abbreviations.items()}

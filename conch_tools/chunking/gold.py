@@ -26,7 +26,9 @@ def gold_spans(notes: Iterable[GoldNote], chunker: Chunker) -> Iterator[Span]:
         yield from _note_spans(note, sentences, abbreviations, chunker.window)
 
 
-def _note_spans(note: GoldNote, sentences: Sequence[Sentence], abbreviations: Abbreviations, window: int) -> Iterator[Span]:
+def _note_spans(
+    note: GoldNote, sentences: Sequence[Sentence], abbreviations: Abbreviations, window: int
+) -> Iterator[Span]:
     tokens = [token.lower() for sentence in sentences for token in token_texts(sentence)]
     starts = [start for sentence in sentences for start, _ in sentence["tokens"]]
     ends = [end for sentence in sentences for _, end in sentence["tokens"]]

@@ -51,9 +51,7 @@ def english_roles() -> dict[str, str]:
 
 def phrases(roles: str) -> list[Phrase]:
     """Noun phrases and lone adjectives, and their joins, which overlap them: conch-link chooses."""
-    units = [
-        Phrase(*match.span(), match.end(match.lastgroup or 0) - 1) for match in _UNIT.finditer(roles)
-    ]
+    units = [Phrase(*match.span(), match.end(match.lastgroup or 0) - 1) for match in _UNIT.finditer(roles)]
     if len(units) < 2:
         return units
     return sorted([*units, *_joins(units, roles)])

@@ -28,7 +28,10 @@ def features(token: str, word_rows: Mapping[str, int]) -> list[int]:
     """Rows of the embedding table: first the word's, or row 0 for a new word, then its affixes' and its shape's."""
     word = word_of(token)
     shape = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token[:20])
-    affixes = [f"{size}{word[-size:]}" for size in (1, 2, 3, 4)] + ["<" + word[:3], "=" + re.sub(r"(.)\1+", r"\1\1", shape)]
+    affixes = [f"{size}{word[-size:]}" for size in (1, 2, 3, 4)] + [
+        "<" + word[:3],
+        "=" + re.sub(r"(.)\1+", r"\1\1", shape),
+    ]
     return [word_rows.get(word, 0), *(1 + key_hash(affix) % AFFIX_BUCKETS for affix in affixes)]
 
 
@@ -67,7 +70,9 @@ class PosTagger:
         if len(tokens) <= 2 * REACH:
             return [np.zeros(0, np.intp) for _ in sentences]
         windows = np.lib.stride_tricks.sliding_window_view(self._cache.rows(tokens), 2 * REACH + 1)
-        best = np.concatenate([self._best(windows[n : n + _ROWS_AT_ONCE]) for n in range(0, len(windows), _ROWS_AT_ONCE)])
+        best = np.concatenate(
+            [self._best(windows[n : n + _ROWS_AT_ONCE]) for n in range(0, len(windows), _ROWS_AT_ONCE)]
+        )
         return [best[start : start + len(sentence)] for start, sentence in zip(starts, sentences, strict=True)]
 
     def _best(self, windows: Array) -> Array:

@@ -8,6 +8,7 @@ import typer
 
 from conch_tools import __version__
 from conch_tools.formats.layout import NoteFormat, NoteLayout
+from conch_tools.linking.settings import Boundary
 from conch_tools.vectors.models import Composition
 
 
@@ -84,3 +85,19 @@ Abbreviations = Annotated[
 CompositionOption = Annotated[
     Composition, typer.Option("--composition", case_sensitive=False, help="Compose the phrase, its context, or both.")
 ]
+LabellerPath = Annotated[
+    Path | None, typer.Option("--labeller", metavar="FILE", help="A model from conch-train labeller.")
+]
+Overrides = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table that sends a phrase to a concept, or to none.")
+]
+Top = Annotated[
+    int | None, typer.Option(metavar="K", min=1, max=1000, help="List the K best concepts as `candidates`.")
+]
+MinScore = Annotated[float, typer.Option(metavar="SCORE", min=0, max=1, help="Null the links that score less.")]
+Under = Annotated[str | None, typer.Option(metavar="IDS", help="Keep only mentions at or below one of these concepts.")]
+BoundaryOption = Annotated[
+    Boundary, typer.Option("--boundary", case_sensitive=False, help="Span the whole phrase, or only the term in it.")
+]
+All = Annotated[bool, typer.Option("--all", help="Keep every span, and give it its nearest concept.")]
+Exhaustive = Annotated[bool, typer.Option("--exhaustive", help="Compare with every name instead of using the graph.")]

@@ -38,13 +38,17 @@ def vectors(
     ] = None,
     start: Annotated[
         str | None,
-        typer.Option("--vectors", metavar="FILE", help="Tune these vectors, or `bundled`, instead of training on notes."),
+        typer.Option(
+            "--vectors", metavar="FILE", help="Tune these vectors, or `bundled`, instead of training on notes."
+        ),
     ] = None,
     language: options.Language = "ENG",
     dimensions: Annotated[int, typer.Option(metavar="N", min=2, max=2048, help="Numbers in a vector.")] = 128,
     epochs: Epochs = 5,
     min_count: Annotated[int, typer.Option(metavar="N", min=1, help="Rarer words have only their subwords.")] = 3,
-    max_words: Annotated[int, typer.Option(metavar="N", min=2, help="The most words with a row of their own.")] = 500_000,
+    max_words: Annotated[
+        int, typer.Option(metavar="N", min=2, help="The most words with a row of their own.")
+    ] = 500_000,
     steps: Annotated[int, typer.Option(metavar="N", min=1, help="Batches of synonyms to tune on.")] = 4000,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
@@ -80,7 +84,9 @@ def vectors(
 def chunker(
     treebanks: Annotated[
         list[Path],
-        typer.Argument(metavar="TREEBANK...", help="Penn trees, GENIA XML, CoNLL-U or CoNLL-2000: files, folders, tars."),
+        typer.Argument(
+            metavar="TREEBANK...", help="Penn trees, GENIA XML, CoNLL-U or CoNLL-2000: files, folders, tars."
+        ),
     ],
     out: options.Out,
     language: Annotated[
@@ -102,3 +108,31 @@ def chunker(
     model.save(out)
     if accuracy is not None:
         print_text(f"held-out tag accuracy: {accuracy:.4f}")
+
+
+@app.command()
+def labeller(
+    out: options.Out,
+    notes: options.Notes = None,
+    index: options.IndexPath = None,
+    chunker: options.ChunkerPath = None,
+    abbreviations: options.Abbreviations = None,
+    epochs: Epochs = 4,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    form: options.From = None,
+    encoding: options.Encoding = "utf-8",
+    text_field: options.TextField = None,
+) -> None:
+    """Train conch-link's labeller on unlabelled notes, whose phrases the index's names label."""
+    require_extra("train", "torch")
+    check_writable(out)
+    from conch_tools.chunking.chunk import Chunker, chunk
+    from conch_tools.formats.notes import read_notes
+    from conch_tools.index.default import open_index
+    from conch_tools.text.sentences import tokenize
+    from conch_tools.training.labeller import train_labeller
+
+    sentences = tokenize(read_notes(notes or [], NoteLayout(form, encoding, text_field=text_field)))
+    spans = chunk(sentences, Chunker(chunker, abbreviations=abbreviations))
+    train_labeller(spans, open_index(index), epochs, seed, jobs).save(out)

@@ -5,6 +5,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 CHUNKER = FOLDER / "english.chunker"
 VECTORS = FOLDER / "english.vectors"
+LABELLER = FOLDER / "english.labeller"
 VOCABULARY = FOLDER / "vocabulary"
 
 

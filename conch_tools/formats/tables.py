@@ -73,7 +73,9 @@ def read_pairs(path: Path, keys: Collection[str], values: Collection[str]) -> It
         first = next((line for line in top if line.strip()), "")
         separator = next((separator for separator in SEPARATORS if separator in first), None)
         if separator is None and first:
-            raise InputError(f"{name}, line {top.index(first) + 1}: not two columns; separate them with a tab or a comma")
+            raise InputError(
+                f"{name}, line {top.index(first) + 1}: not two columns; separate them with a tab or a comma"
+            )
         columns = [next(iter(keys)), next(iter(values))]
         table = Table(name, columns, _rows(top, separator or ",", columns, name, 0))
     key, value = (_picker(table.columns, next(filter(table.columns.__contains__, names))) for names in (keys, values))

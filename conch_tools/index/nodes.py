@@ -41,7 +41,9 @@ def name_graph(
     node_of_name[fitting] = node_of_bag[bag_of_name]
     catalogue.counts["names matched only exactly: too long for the graph"] = len(priorities) - len(fitting)
     catalogue.counts["names matched only exactly: past --graph-names"] = int((~np.isin(bag_of_name, chosen)).sum())
-    catalogue.counts["names matched only exactly: no word has a vector"] = int(np.isin(bag_of_name, chosen[nodes < 0]).sum())
+    catalogue.counts["names matched only exactly: no word has a vector"] = int(
+        np.isin(bag_of_name, chosen[nodes < 0]).sum()
+    )
     return settings, arrays | _members(node_of_name)
 
 

@@ -80,7 +80,9 @@ def _read_atoms(rows: Rows, definitions: dict[str, list[str]], into: Terminology
     ranks = {(source, kind): int(rank) for rank, source, kind, _ in rows("RANK") if rank.isdecimal()}
     wanted, counts = into.filters, into.counts
     for row in rows("CONSO"):
-        concept, language, status, _, variant, _, is_preferred, atom, _, _, _, source, kind, code, name, _, hide, _ = row
+        concept, language, status, _, variant, _, is_preferred, atom, _, _, _, source, kind, code, name, _, hide, _ = (
+            row
+        )
         if language != wanted.language:
             into.languages.add(language)
             counts["rows left out: another language"] += 1

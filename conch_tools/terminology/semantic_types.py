@@ -12,6 +12,7 @@ from conch_tools.formats.tables import read_cells
 LabelMap = dict[str, str]  # from type to label; of a concept's types, the one that comes first here decides
 
 UNTYPED_LABEL = "concept"
+BODY_PARTS = frozenset(["T017", "T022", "T023", "T024", "T029", "T030"])
 NO_LABEL = ("", "-", "none", "np")
 
 

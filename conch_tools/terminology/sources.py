@@ -40,7 +40,9 @@ def _check_filters(terminology: Terminology, where: str) -> None:
         languages = ", ".join(sorted(terminology.languages))
         raise InputError(f"{where}: no usable name is in {wanted.language}; --language can be one of {languages}")
     if unknown := (wanted.sources | wanted.name_sources) - known:
-        raise InputError(f"{where}: no {wanted.language} name is from {min(unknown)}; there are {', '.join(sorted(known))}")
+        raise InputError(
+            f"{where}: no {wanted.language} name is from {min(unknown)}; there are {', '.join(sorted(known))}"
+        )
 
 
 def _read_obo(path: Path, into: Terminology) -> None:

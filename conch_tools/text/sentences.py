@@ -34,7 +34,9 @@ def token_texts(sentence: Sentence) -> list[str]:
 
 
 def is_new_note(previous: Sentence | None, sentence: Sentence) -> bool:
-    return not previous or "last" in previous or previous["doc"] != sentence["doc"] or previous["end"] > sentence["start"]
+    return (
+        not previous or "last" in previous or previous["doc"] != sentence["doc"] or previous["end"] > sentence["start"]
+    )
 
 
 def whole_notes(records: Iterable[Note | Sentence]) -> Iterator[Note]:

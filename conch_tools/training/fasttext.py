@@ -40,7 +40,9 @@ def train_fasttext(texts: Iterable[str], settings: FastTextSettings, seed: int, 
     with corpus_file(texts) as corpus, progress("Training word vectors", settings.epochs) as advance:
         model.build_vocab(corpus_file=str(corpus))
         if len(model.wv) < 2:
-            raise InputError(f"hardly any word occurs {settings.min_count} times; give more notes, or lower --min-count")
+            raise InputError(
+                f"hardly any word occurs {settings.min_count} times; give more notes, or lower --min-count"
+            )
         callback = CallbackAny2Vec()
         callback.on_epoch_end = lambda _: advance(1)
         total = model.corpus_total_words

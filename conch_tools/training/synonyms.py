@@ -85,7 +85,9 @@ def tune(start: WordVectors, synonyms: Synonyms, max_words: int, steps: int, see
 
 
 class _Model:
-    def __init__(self, start: WordVectors, table_words: list[str], seen: list[str], random: np.random.Generator) -> None:
+    def __init__(
+        self, start: WordVectors, table_words: list[str], seen: list[str], random: np.random.Generator
+    ) -> None:
         self.start, self.table_words, self.in_table = start, table_words, set(table_words)
         real = self.in_table.union(seen)
         self.typos = {word: typo for word in seen if (typo := _typo(word, random)) not in real}
@@ -124,7 +126,10 @@ class _Model:
         linear, offsets = self.linear.weight.detach().numpy().T, self.offsets.weight.detach().numpy()
         subwords = self.subwords.weight.detach().numpy() * _SUBWORD_GAIN
         table = np.concatenate(
-            [self.start.look_up(part) @ linear + group_means(subwords, *self._subwords(part)) for part in _parts(self.table_words)]
+            [
+                self.start.look_up(part) @ linear + group_means(subwords, *self._subwords(part))
+                for part in _parts(self.table_words)
+            ]
         )
         for row, word in enumerate(self.table_words):
             if word in self.numbers:
@@ -165,12 +170,17 @@ def _batches(synonyms: Synonyms, model: _Model, random: np.random.Generator) -> 
             continue
         with torch.no_grad():
             points = np.concatenate(
-                [model.compose([pair[0] for pair in pairs[n : n + 20_000]]).numpy() for n in range(0, len(pairs), 20_000)]
+                [
+                    model.compose([pair[0] for pair in pairs[n : n + 20_000]]).numpy()
+                    for n in range(0, len(pairs), 20_000)
+                ]
             )
         groups = _neighbourhoods(unit(points), random)
         random.shuffle(groups)
         for first in range(0, len(groups), NEIGHBOURHOODS):
-            anchors, partners, concepts = zip(*(pairs[n] for n in chain(*groups[first : first + NEIGHBOURHOODS])), strict=True)
+            anchors, partners, concepts = zip(
+                *(pairs[n] for n in chain(*groups[first : first + NEIGHBOURHOODS])), strict=True
+            )
             yield [*map(as_typed, anchors), *partners], np.array(concepts)
 
 

@@ -79,7 +79,9 @@ def _without_shorthand(spans: Iterable[Span], language: str) -> Iterator[Span]:
             span.pop("expansion", None)
             span.pop("senses", None)
             if not warned:
-                warn(f"the index is in {language}, so English shorthand is ignored; give conch-chunk a --chunker for it")
+                warn(
+                    f"the index is in {language}, so English shorthand is ignored; give conch-chunk a --chunker for it"
+                )
                 warned = True
         yield span
 

@@ -32,9 +32,13 @@ def subword_buckets(words: Sequence[str], shortest: int, longest: int, buckets: 
             value = octets[character_starts[added[has]] + octet].astype(np.uint32)
             hashes[has] = (hashes[has] ^ value) * np.uint32(16777619)
         if size >= shortest:
-            lone_bracket = (size == 1) & ((firsts + 1 == word_ends[firsts]) | (word_ends[firsts] - firsts == lengths[owners[firsts]]))
+            lone_bracket = (size == 1) & (
+                (firsts + 1 == word_ends[firsts]) | (word_ends[firsts] - firsts == lengths[owners[firsts]])
+            )
             found_owners.append(owners[firsts[~lone_bracket]])
             found_hashes.append(hashes[~lone_bracket])
     all_owners = np.concatenate(found_owners)
     order = np.argsort(all_owners, kind="stable")
-    return (np.concatenate(found_hashes)[order] % buckets).astype(np.intp), np.bincount(all_owners, minlength=len(words))
+    return (np.concatenate(found_hashes)[order] % buckets).astype(np.intp), np.bincount(
+        all_owners, minlength=len(words)
+    )

@@ -29,7 +29,9 @@ class WordVectors:
         self._cache = RowCache(self.look_up, self.dimensions, CACHED_WORDS)
 
     @classmethod
-    def of(cls, words: Sequence[str], table: Array, buckets: Array | None = None, ngrams: Sequence[int] = (3, 5)) -> Self:
+    def of(
+        cls, words: Sequence[str], table: Array, buckets: Array | None = None, ngrams: Sequence[int] = (3, 5)
+    ) -> Self:
         """Vectors for distinct lower-case words, commonest first. `ngrams` is the shortest and longest subword."""
         arrays = {
             "table": np.ascontiguousarray(table, np.float16),

@@ -1,0 +1,1 @@
+"""Whether a mention is negated, uncertain, past or about someone else."""

@@ -1,0 +1,62 @@
+"""The fields that the link stage writes."""
+
+from collections.abc import Sequence
+
+from conch_tools.linking.links import Link
+from conch_tools.linking.readings import Sense
+from conch_tools.records import Span
+from conch_tools.text.spacing import nonspace_length
+
+_SPENT = ("vector", "space", "head", "left", "right", "senses", "shorthand", "last")
+
+
+def extent(span: Span, sense: Sense) -> tuple[int, int]:
+    """Where the mention lies in the note: all of the span, unless its sense covers only some of the words."""
+    offsets, start = sense.phrase.offsets, span["start"]
+    return (
+        start + offsets[sense.first][0] if sense.first else start,
+        start + offsets[sense.end - 1][1] if sense.end < len(offsets) else span["end"],
+    )
+
+
+def write_link(span: Span, label: str | None, link: Link | None, term: tuple[int, int]) -> None:
+    for field in _SPENT:
+        span.pop(field, None)  # type: ignore[misc]
+    concept = link.name.concept if link else None
+    span["cui"], span["name"] = (concept.id, concept.name) if concept else (None, None)
+    span["label"] = label
+    span["types"], span["codes"] = (concept.types.copy(), concept.codes.copy()) if concept else ([], [])
+    span["score"], span["match"], span["matched_name"] = (
+        (link.score, link.match, link.name.text) if link else (None,) * 3
+    )
+    span["term_start"], span["term_end"] = term
+
+
+def term_of(span: Span, sense: Sense | None, link: Link | None) -> tuple[int, int]:
+    """The words that name the concept or, without a concept, the head."""
+    if sense is None:
+        return span["start"], span["end"]
+    first, end = (link.first, link.end) if link else (sense.phrase.head, sense.phrase.head + 1)
+    return span["start"] + sense.phrase.offsets[first][0], span["start"] + sense.phrase.offsets[end - 1][1]
+
+
+def write_candidates(span: Span, links: Sequence[Link]) -> None:
+    """The link comes first, and no later candidate scores more."""
+    span["candidates"], ceiling = [], 1.0
+    for link in links:
+        ceiling = min(ceiling, link.score)
+        span["candidates"].append({"cui": link.name.concept.id, "name": link.name.concept.name, "score": ceiling})
+
+
+def narrow(span: Span, sense: Sense, start: int, end: int) -> None:
+    """Make the span a part of itself, with `text`, `nonspace_start` and `expansion` to match."""
+    first, last = start - span["start"], end - span["start"]
+    if "nonspace_start" in span:
+        span["nonspace_start"] += nonspace_length(span["text"][:first])
+    span["start"], span["end"], span["text"] = start, end, span["text"][first:last]
+    if "expansion" in span:
+        phrase = sense.phrase
+        inside = [n for n, (begin, stop) in enumerate(phrase.offsets) if first <= begin and stop <= last]
+        span["expansion"] = " ".join(phrase.written[n] for n in inside)
+        if not any(phrase.expanded[n] for n in inside):
+            del span["expansion"]

@@ -1,0 +1,85 @@
+"""A small network that says whether a phrase is a mention, and of what, from its words and their context."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conch_tools import data, storage
+from conch_tools.errors import InputError
+from conch_tools.index.file import Index
+from conch_tools.matrices import RowCache, group_means, multiply, unit
+from conch_tools.records import Span
+from conch_tools.storage import Array, Floats
+from conch_tools.vectors.words import WordVectors
+
+KIND = storage.Kind("labeller", 1, "conch-train labeller")
+BEFORE, AFTER = 3, 2  # tokens of context
+SLOTS = 2 + BEFORE + AFTER  # the head, the mean of the other words, and the context
+FLAGS = 3
+NOTHING = ""
+_NO_CONTEXT = [NOTHING] * BEFORE
+
+
+class Example(NamedTuple):
+    head: str  # NOTHING asks what the rest alone suggests
+    modifiers: Sequence[str]
+    context: Sequence[str] = [NOTHING] * (BEFORE + AFTER)
+    section: str | None = None
+
+
+def context_of(span: Span) -> list[str]:
+    return (_NO_CONTEXT + span.get("left", [])[-BEFORE:])[-BEFORE:] + (span.get("right", []) + _NO_CONTEXT)[:AFTER]
+
+
+def word_features(words: list[str], vectors: WordVectors) -> Floats:
+    """A word's direction, and whether it is a word, a number or a mark. NOTHING is all zeros."""
+    kinds = np.array([[word[:1].isalpha(), word[:1].isdigit(), not word[:1].isalnum()] for word in words], np.float32)
+    directions = unit(vectors.look_up(words)) * (1 - kinds[:, 1:2])
+    return np.hstack([directions, kinds / 2]) * np.array([[word != NOTHING] for word in words], np.float32)
+
+
+class Labeller:
+    def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array], vectors: WordVectors) -> None:
+        self.settings, self.arrays = settings, arrays
+        self.labels: list[str | None] = settings["labels"]  # None, for no mention, comes first
+        self._sections = {section: row for row, section in enumerate(settings["sections"])}
+        self._width = len(arrays["output"])
+        # The first layer is linear, so each word's share in each slot is worked out once.
+        self._shares = RowCache(
+            lambda words: multiply(word_features(words, vectors), arrays["hidden"]), SLOTS * self._width, 50_000
+        )
+
+    def save(self, path: Path) -> None:
+        storage.save(path, KIND, self.settings, self.arrays)
+
+    def probabilities(self, examples: Sequence[Example]) -> Floats:
+        """A row for each example, with a column for each of `labels`."""
+        if not examples:
+            return np.zeros((0, len(self.labels)), np.float32)
+        heads, modifiers, contexts, sections = zip(*examples, strict=True)
+        singles = [*heads, *(word for context in contexts for word in context)]
+        rows = self._shares.rows(singles + [word for group in modifiers for word in group]) * SLOTS
+        shares, count = self._shares.table.reshape(-1, self._width), len(examples)
+        context_rows = rows[count : len(singles)].reshape(count, -1) + np.arange(2, SLOTS)
+        hidden = shares[rows[:count]] + shares[context_rows.T].sum(axis=0)
+        hidden += group_means(shares, rows[len(singles) :] + 1, np.fromiter(map(len, modifiers), np.intp, count))
+        hidden += self.arrays["sections"][[self._sections.get(section, 0) for section in sections]]
+        scores = multiply(np.maximum(hidden, 0), self.arrays["output"]) + self.arrays["output_bias"]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return probabilities
+
+
+def open_labeller(path: Path | None, index: Index) -> Labeller | None:
+    """The labeller named, or else the bundled one if the index has the bundled vectors and the default labels."""
+    stored = storage.load(path or data.LABELLER, KIND)
+    fits = stored.settings["vectors"] == index.vectors.fingerprint
+    if path is None and not (fits and index.settings["default_labels"]):
+        return None
+    if not fits:
+        raise InputError(f"{path}: trained with other word vectors than the index has; run conch-train labeller again")
+    if strange := set(stored.settings["labels"][1:]) - set(index.settings["labels"]) if path else None:
+        raise InputError(f"{path}: the index has no label {min(strange)}; run conch-train labeller with this index")
+    return Labeller(stored.settings, stored.arrays, index.vectors)

@@ -1,0 +1,53 @@
+"""A link from some words of a phrase to a concept, and its score."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from conch_tools.index.file import Name
+from conch_tools.linking.nearest import Neighbour
+from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.terms import Term
+
+# A score is 1 for a whole phrase that is one concept's name, and loses something for each doubt.
+PART_OF_PHRASE = 0.06  # times the share of words that the name leaves out
+ABBREVIATED = 0.02
+AMBIGUOUS = 0.12
+BY_VECTOR = 0.08  # from the similarity
+
+
+class Link(NamedTuple):
+    name: Name
+    score: float
+    match: str
+    first: int  # positions of the term's words
+    end: int
+
+    @property
+    def label(self) -> str | None:
+        return self.name.concept.label
+
+
+def exact_links(phrase: Phrase, term: Term) -> list[Link]:
+    """A link for each concept that has the term as a name, the likeliest first."""
+    if term.overridden:
+        return [Link(term.names[0], 1.0, "override", term.start, term.end)]
+    abbreviated = any(phrase.expanded[term.start : term.end])
+    left_out = max(0, 1 - (term.end - term.start) / (len(phrase.words) - phrase.core))
+    score = 1 - PART_OF_PHRASE * left_out - ABBREVIATED * abbreviated
+    labels = [name.concept.label for name in term.names]
+    match = "abbreviation" if abbreviated else "exact"
+    return [
+        Link(name, round(score - AMBIGUOUS * (labels.count(label) > 1), 3), match, term.start, term.end)
+        for name, label in zip(term.names, labels, strict=True)
+    ]
+
+
+def vector_link(neighbour: Neighbour, first: int, end: int) -> Link:
+    return Link(neighbour.name, round(max(neighbour.similarity - BY_VECTOR, 0), 3), "vector", first, end)
+
+
+def one_per_concept(links: Iterable[Link]) -> Sequence[Link]:
+    firsts: dict[int, Link] = {}
+    for link in links:
+        firsts.setdefault(link.name.concept.number, link)
+    return list(firsts.values())

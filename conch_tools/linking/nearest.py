@@ -1,0 +1,81 @@
+"""Search for the names nearest to a phrase, and the checks that keep a near miss from becoming a link."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from conch_tools.index.file import Index, Name
+from conch_tools.linking.spelling import contradicts, is_misspelling, overlap, trigrams
+from conch_tools.linking.terms import likelihood
+from conch_tools.matrices import unit
+from conch_tools.storage import Floats
+from conch_tools.terminology.names import is_acronym
+from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS
+from conch_tools.text.tokens import words
+
+SPELLING_WEIGHT = 0.25  # of the letter trigrams in a similarity; the cosine has the rest
+MIN_COSINE = 0.7
+MIN_WORD_COSINE = 0.6  # between a word of the name and the word of the phrase that accounts for it
+SURE_COSINE = 0.95  # so near that the words need not pair off
+_FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS
+
+
+class Neighbour(NamedTuple):
+    name: Name
+    words: list[str]
+    cosine: float
+    similarity: float
+
+
+class NameSearch:
+    def __init__(self, index: Index, exhaustive: bool) -> None:
+        self._index, self._exhaustive = index, exhaustive
+        self._direction = lru_cache(maxsize=50_000)(lambda word: unit(index.vectors.cached([word])[0]))
+
+    def neighbours(
+        self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int, floor: float = -1
+    ) -> list[list[Neighbour]]:
+        """The names at each phrase's nearest nodes with a cosine above the floor, most similar first."""
+        found: list[list[Neighbour]] = [[] for _ in phrases]
+        asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
+        if len(asked):
+            nearest, cosines = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive)
+            for position, row, row_cosines in zip(asked.tolist(), nearest.tolist(), cosines.tolist(), strict=True):
+                near = [(node, cosine) for node, cosine in zip(row, row_cosines, strict=True) if cosine >= floor]
+                if near:
+                    found[position] = self._ranked(phrases[position], near)
+        return found
+
+    def _ranked(self, phrase: Sequence[str], near: list[tuple[int, float]]) -> list[Neighbour]:
+        spelling, neighbours = trigrams(phrase), []
+        for node, cosine in near:
+            for name in self._index.names_at(node):
+                name_words = words(name.text)
+                similarity = cosine + SPELLING_WEIGHT * (overlap(spelling, trigrams(name_words)) - cosine)
+                neighbours.append(Neighbour(name, name_words, cosine, round(similarity, 4)))
+        return sorted(neighbours, key=lambda neighbour: (-neighbour.similarity, likelihood(neighbour.name)))
+
+    def meaning(self, phrase: Sequence[str], neighbour: Neighbour) -> list[int] | None:
+        """The positions of the phrase's words that say what the name says; None if the name says more, or else."""
+        if is_acronym(neighbour.name.text):
+            return None
+        partners = [self._partner(word, phrase) for word in neighbour.words if word not in _FUNCTION_WORDS]
+        if None not in partners:
+            used = sorted({position for position in partners if position is not None})
+        elif neighbour.cosine >= SURE_COSINE and all(self._index.vectors.row(word) >= 0 for word in phrase):
+            used = list(range(len(phrase)))
+        else:
+            return None
+        return used if used and not contradicts(phrase, neighbour.words) else None
+
+    def _partner(self, word: str, phrase: Sequence[str]) -> int | None:
+        if word in phrase:
+            return phrase.index(word)
+        direction, known = self._direction(word), self._index.vectors.row
+        cosine, position = max((float(direction @ self._direction(other)), n) for n, other in enumerate(phrase))
+        # A word without a row of its own has a vector only by its letters, so only its letters can vouch for it.
+        if cosine >= MIN_WORD_COSINE and known(word) >= 0 and known(phrase[position]) >= 0:
+            return position
+        return next((n for n, other in enumerate(phrase) if is_misspelling(other, word) and known(other) < 0), None)

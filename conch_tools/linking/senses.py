@@ -1,0 +1,81 @@
+"""The choice among a phrase's senses, by its context."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from conch_tools.index.file import Index
+from conch_tools.linking.interpretation import example_of
+from conch_tools.linking.labeller import NOTHING, Example, Labeller, context_of
+from conch_tools.linking.readings import Choice, Reading, Sense
+from conch_tools.matrices import unit
+from conch_tools.records import Span
+from conch_tools.text.tokens import words
+from conch_tools.vectors.compose import reciprocal_means
+
+MIN_LABEL_PROBABILITY = 0.5
+# The evidence for a sense is a sum of logarithms of odds.
+PER_RANK = 0.7  # against each place that it stands behind the likeliest
+PER_COSINE = 8.0  # between the context's vector and that of the concept's name and definitions
+AGAINST_NO_MENTION = 1.5  # since most phrases are none, the labeller leans that way
+
+
+def choose_senses(
+    spans: Sequence[Span], readings: Sequence[Reading], index: Index, labeller: Labeller | None
+) -> list[Sense | None]:
+    chosen = [reading.senses[0] if reading.senses else None for reading in readings]
+    unnamed = [n for n, reading in enumerate(readings) if reading.choice is Choice.BY_LABELLER]
+    if labeller and unnamed:
+        examples = [_in_context(example_of(readings[n].senses[0].phrase), spans[n]) for n in unnamed]
+        probabilities = labeller.probabilities(examples)[:, 1:]
+        best = np.where(probabilities.max(axis=1) >= MIN_LABEL_PROBABILITY, probabilities.argmax(axis=1) + 1, 0)
+        for n, column in zip(unnamed, best.tolist(), strict=True):
+            chosen[n] = readings[n].senses[column]
+    ambiguous = [n for n, reading in enumerate(readings) if reading.choice is Choice.AMONG_SENSES]
+    by_label = _label_evidence([spans[n] for n in ambiguous], [readings[n] for n in ambiguous], labeller)
+    for n, label_evidence in zip(ambiguous, by_label, strict=True):
+        senses = readings[n].senses
+        by_topic = _topic_evidence(spans[n], senses, index) if _share_a_label(senses) else [0.0] * len(senses)
+        evidence = [
+            label_evidence.get(sense.label, 0) + by_topic[rank] - PER_RANK * rank for rank, sense in enumerate(senses)
+        ]
+        chosen[n] = senses[evidence.index(max(evidence))]
+    return chosen
+
+
+def _in_context(example: Example, span: Span) -> Example:
+    return Example(example.head, example.modifiers, context_of(span), span.get("section"))
+
+
+def _share_a_label(senses: Sequence[Sense]) -> bool:
+    return len({sense.label for sense in senses}) < len(senses)
+
+
+def _label_evidence(
+    spans: Sequence[Span], readings: Sequence[Reading], labeller: Labeller | None
+) -> list[dict[str | None, float]]:
+    """What each label gains from all but the ambiguous name itself."""
+    if not labeller:
+        return [{None: -math.inf}] * len(spans)
+    examples = []
+    for span, reading in zip(spans, readings, strict=True):
+        sense = reading.senses[0]
+        modifiers = sense.phrase.words[sense.phrase.core : sense.links[0].first if sense.links else 0]
+        examples.append(_in_context(Example(NOTHING, modifiers), span))
+    evidence = np.log(labeller.probabilities(examples) + 1e-6)
+    evidence[:, 0] -= AGAINST_NO_MENTION
+    evidence -= evidence.max(axis=1, keepdims=True)
+    return [dict(zip(labeller.labels, row, strict=True)) for row in evidence.tolist()]
+
+
+def _topic_evidence(span: Span, senses: Sequence[Sense], index: Index) -> list[float]:
+    """The paper's context vector against each concept's."""
+    context = unit(reciprocal_means([span.get("left", [])[::-1], span.get("right", [])], index.vectors).sum(axis=0))
+    descriptions = []
+    for sense in senses:
+        concept = sense.links[0].name.concept if sense.links else None
+        texts = [*index.names_of(concept)[:20], *index.definitions_of(concept)[:1]] if concept else sense.phrase.words
+        descriptions.append(words(" ".join(texts)))
+    evidence: list[float] = (PER_COSINE * (unit(index.vectors.means(descriptions)) * context).sum(axis=1)).tolist()
+    return evidence

@@ -1,0 +1,99 @@
+"""Exact look-up of the terms inside a phrase."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from conch_tools.index.file import Index, Name
+from conch_tools.linking.overrides import Overrides
+from conch_tools.linking.phrases import Phrase
+from conch_tools.terminology.names import ENGLISH, is_acronym, name_key
+from conch_tools.text.casing import can_stand_for
+from conch_tools.text.terms import DETERMINERS
+from conch_tools.text.tokens import words
+
+
+class Term(NamedTuple):
+    start: int  # positions of words
+    end: int
+    names: list[Name]  # one for each concept, the likeliest first
+    overridden: bool
+
+    @property
+    def label(self) -> str | None:
+        return self.names[0].concept.label
+
+
+def likelihood(name: Name) -> tuple[bool, bool, int, int]:
+    """Sorts the concepts that share a name, when context says nothing."""
+    return name.concept.label is None, not name.preferred, -name.synonyms, name.concept.number
+
+
+class TermFinder:
+    def __init__(self, index: Index, overrides: Overrides) -> None:
+        self._index, self._overrides = index, overrides
+        self._english = index.language == ENGLISH
+        self._look_up = lru_cache(maxsize=200_000)(self._names_with)
+
+    def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
+        """The term that is exactly these words, but for the determiners after a preposition."""
+        chosen = phrase.words[start:end]
+        names, overridden, cased = self._look_up(tuple(chosen))
+        if not names and end > phrase.unit_end + 2 > start + 2 and phrase.words[phrase.unit_end + 1] in DETERMINERS:
+            del chosen[phrase.unit_end + 1 - start]
+            names, overridden, cased = self._look_up(tuple(chosen))
+        if cased:
+            written = "".join(phrase.written[start:end])
+            names = [name for name in names if self._fits_case(written, name.text, shouted)]
+            if not names and overridden:
+                names, overridden = self._indexed(tuple(chosen)), False
+                names = [name for name in names if self._fits_case(written, name.text, shouted)]
+        return Term(start, end, names, overridden) if names else None
+
+    def around_head(self, phrase: Phrase, shouted: bool) -> Term | None:
+        """The longest term that holds the head."""
+        size = len(phrase.words)
+        ends = [size] if size == phrase.head + 1 else range(size, phrase.head, -1)
+        for start in range(phrase.head + 1):
+            for end in ends:
+                if term := self.at(phrase, start, end, shouted):
+                    return term
+        return None
+
+    def ending_at(self, phrase: Phrase, first: int, end: int, shouted: bool) -> Term | None:
+        """The longest term that ends here."""
+        return next(filter(None, (self.at(phrase, start, end, shouted) for start in range(first, end))), None)
+
+    def before(self, phrase: Phrase, end: int, shouted: bool) -> list[Term]:
+        """The terms among the words before `end`, right to left, each as long as it can be."""
+        terms = []
+        while end > phrase.core:
+            term = self.ending_at(phrase, phrase.core, end, shouted)
+            end = term.start if term else end - 1
+            terms += [term] if term else []
+        return terms
+
+    def _names_with(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
+        overridden = self._overrides and self._overrides.get(name_key(chosen, self._index.language))
+        names = overridden or self._indexed(chosen)
+        return names, bool(overridden), any(is_acronym(name.text) for name in names)
+
+    def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
+        names = self._index.named(chosen)
+        if len(names) < 2:
+            return names
+        # A name spelt the same outranks one that differs by a plural: `glasses` are not glass.
+        same = [name for name in names if tuple(words(name.text)) == chosen]
+        preferred = {name.concept.number for name in names if name.preferred}
+        best: dict[int, Name] = {}
+        for name in same or names:
+            best.setdefault(name.concept.number, name._replace(preferred=name.concept.number in preferred))
+        return sorted(best.values(), key=likelihood)
+
+    def _fits_case(self, written: str, name: str, shouted: bool) -> bool:
+        if not is_acronym(name):
+            return True
+        if len(written) > len(name):
+            written = written[:-1] if written[:-1].isupper() else ""  # a plural: UTIs
+        if not self._english and len(name) < 5:
+            return written == name
+        return bool(written) and can_stand_for(written, name, shouted)
