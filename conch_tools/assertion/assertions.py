@@ -8,7 +8,7 @@ from conch_tools.errors import InputError
 from conch_tools.records import PAUSE, Span
 
 _ENGLISH = "ENG"  # terminology.names has it too, but importing that would slow the command's start
-_PRECEDENCE = ("present", "hypothetical", "absent", "someone_else", "possible", "conditional")
+_PRECEDENCE = ("hypothetical", "absent", "someone_else", "possible", "conditional")
 _NO_WORDS = (0, 0)  # where the cue of a section's effect lies
 
 
@@ -37,9 +37,9 @@ def check_span(span: Span, rules: Rules) -> None:
         offset = span["start"] - span.get("sentence_start", span["start"] + 1)
         if offset < 0 or not span["sentence"].startswith(span["text"], offset):
             raise InputError('"sentence" and "sentence_start" do not fit "text"; mend them, or leave both out')
-    if "term_start" in span or "term_end" in span:
-        if not span["start"] <= span.get("term_start", -1) <= span.get("term_end", -1) <= span["end"]:
-            raise InputError('"term_start" and "term_end" are not inside the span; mend them, or leave both out')
+    has_term = "term_start" in span or "term_end" in span
+    if has_term and not span["start"] <= span.get("term_start", -1) <= span.get("term_end", -1) <= span["end"]:
+        raise InputError('"term_start" and "term_end" are not inside the span; mend them, or leave both out')
 
 
 def _rules_for(span: Span, rules: Rules) -> RuleSet:
@@ -67,7 +67,10 @@ def _effects(span: Span, text: str, cues: list[Cue], rules: RuleSet) -> dict[str
 
 
 def _decide(span: Span, sentence: str, found: dict[str, Extent]) -> None:
-    if "absent" in found and "possible" in found and "," in sentence[found["absent"][1] - 1 : found["possible"][0]]:
+    if "present" in found:
+        found.pop("absent", None)
+        found.pop("possible", None)
+    elif "absent" in found and "possible" in found and "," in sentence[found["absent"][1] - 1 : found["possible"][0]]:
         del found["absent"]  # `no fracture, possible sprain`, unlike `no mass suspicious for cancer`
     assertion = next(filter(found.__contains__, _PRECEDENCE), "present")
     status = "allergy" if "allergy" in found else "stopped" if "stopped" in found else None

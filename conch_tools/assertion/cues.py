@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import groupby, pairwise
 from typing import Generic, TypeVar
 
@@ -9,6 +10,8 @@ Meaning = TypeVar("Meaning")
 
 _PIECE = re.compile(r"\w+|\S")
 _WORD = re.compile(r"\w")
+_NOT = "(?:not|(?:do|does|did|has|have|had|is|are|was|were)n'?t)"
+_CONTRACTED_NOT = re.compile(rf"\b{_NOT}\b")
 
 
 def fold(text: str) -> str:
@@ -17,8 +20,8 @@ def fold(text: str) -> str:
 
 
 def cue_key(text: str) -> str:
-    """What all spellings of one cue share."""
-    return " ".join(_PIECE.findall(fold(text)))
+    """What all spellings of one cue share. `doesn't`, `wasnt` and the like are spellings of `not`."""
+    return " ".join(_PIECE.findall(_CONTRACTED_NOT.sub("not", fold(text))))
 
 
 class CueFinder(Generic[Meaning]):
@@ -27,10 +30,10 @@ class CueFinder(Generic[Meaning]):
     def __init__(self, meanings: Mapping[str, Meaning]) -> None:
         self._meanings = meanings
         # `re` skips to a character of a set several times faster than to a `\b`. So a match begins with a non-word
-        # character: the first of a cue such as `-ve`, or else the one before the cue, which an empty group follows.
+        # character: the one before a cue, which an empty group then follows, or else the first of a cue such as `-ve`.
         marks = _trie(_steps(key) for key in meanings if not _WORD.match(key))
         words = _trie(_steps(key) for key in meanings if _WORD.match(key))
-        self._search = re.compile(rf"\W(?:(?<! ){marks}|{words}())").search
+        self._search = re.compile(rf"\W(?:{words}()|(?<! ){marks})").search
 
     def find(self, text: str, start: int, end: int) -> list[tuple[int, int, Meaning]]:
         """The start, end and meaning of each cue. `text` is folded, and has a space in front."""
@@ -44,17 +47,22 @@ class CueFinder(Generic[Meaning]):
         return found
 
 
+@cache
 def _steps(key: str) -> tuple[str, ...]:
     """The patterns that match a cue, a character or a space at a time."""
     pieces = key.split(" ")
-    steps = list(map(re.escape, pieces[0])) if _WORD.match(key) else [f"(?<={re.escape(key[0])})"]
+    steps = _letters(pieces[0]) if _WORD.match(key) else [f"(?<={re.escape(key[0])})"]
     for before, piece in pairwise(pieces):
         if _WORD.match(before) and _WORD.match(piece):
             steps.append(r"\s+")
         elif before != "-" or len(steps) > 1:  # `-free` is not the list item `- free`
             steps.append(r"\s*")
-        steps += map(re.escape, piece)
+        steps += _letters(piece)
     return (*steps, r"\b" if _WORD.match(pieces[-1]) else "")
+
+
+def _letters(piece: str) -> list[str]:
+    return [_NOT] if piece == "not" else list(map(re.escape, piece))
 
 
 def _trie(cues: Iterable[tuple[str, ...]]) -> str:

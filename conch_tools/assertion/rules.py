@@ -17,7 +17,7 @@ MAX_CUE_CHARACTERS = 100
 
 ASSERTIONS = ("present", "absent", "possible", "conditional", "hypothetical", "someone_else")
 EFFECTS = (*ASSERTIONS, "historical", "stopped", "allergy")
-TRIGGERS = ("forward", "backward", "next", "previous", "prefix", "answer")
+TRIGGERS = ("forward", "clause", "backward", "next", "previous", "prefix", "answer")
 LIMITS = ("end", "pause", "resume", "link", "cancel", "exempt")
 REACHES = (*TRIGGERS, *LIMITS, "section")
 EVERY_CUE = "*"
@@ -39,6 +39,7 @@ class Limit(NamedTuple):
     links: frozenset[str]
     joins: frozenset[str]
     cancels: frozenset[str]
+    peers: frozenset[str]  # the effect's own cues
 
 
 class RuleSet:
@@ -55,16 +56,17 @@ class RuleSet:
         return CueFinder(_by_cue(rule for rule in self._rules if rule.reach in TRIGGERS))
 
     def _limit(self, effect: str, label: str | None) -> Limit:
-        cues: dict[str, dict[str, str]] = {reach: {} for reach in LIMITS}
+        cues: dict[str, dict[str, str]] = {reach: {} for reach in REACHES}
         for rule in self._rules:
-            if rule.effect == effect and rule.reach in LIMITS and (not rule.labels or label in rule.labels):
+            if rule.effect == effect and (not rule.labels or label in rule.labels):
                 cues[rule.reach][rule.cue] = rule.reach
         return Limit(
             scope=CueFinder(_PUNCTUATION | cues["resume"] | cues["pause"] | cues["end"]),
             exemptions=CueFinder(cues["exempt"]) if cues["exempt"] else None,
-            links=frozenset(cues["link"]),
+            links=frozenset(cue.replace(" ", "") for cue in cues["link"]),
             joins=frozenset(cues["resume"]),
             cancels=frozenset(cues["cancel"]),
+            peers=frozenset(cues["forward"] | cues["next"]),
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from conch_tools.assertion.cues import fold
+from conch_tools.assertion.cues import cue_key, fold
 from conch_tools.assertion.rules import Limit, Rule, RuleSet
 
 MAX_SCOPE = 400  # characters between a cue and a mention
@@ -12,13 +12,14 @@ CANCEL_CHARACTERS = 40
 Extent = tuple[int, int]
 Cue = tuple[int, int, list[Rule]]
 
-_AHEAD = frozenset(["forward", "next", "prefix"])
+_AHEAD = frozenset(["forward", "clause", "next", "prefix"])
 _PIECE = re.compile(r"\w+(?:['-]\w+)*|[^\s\"'()\[\]:=-]")
 _ONE_WORD = re.compile(r"[\s-]?\w+")
 _STRUCTURE = re.compile(r"[()\[\]]|:(?!\d)|\s-+\s")
 _LEAD_IN = re.compile(r"\s*(?:[\w']++\s*){0,4}")
-_BEFORE_ANSWER = re.compile(r"\s*(?:\([^()]*\)\s*)?[:?=-][\s:-]*")
+_BEFORE_ANSWER = re.compile(r"\s*(?:\([^()]*\)\s*)?(?:[:?=-][\s:-]*)?")
 _AFTER_ANSWER = re.compile(r"[ \t]*(?:$|[.,;)|\r\n]|(?<=\s)\w+:)")
+_AFTER_SIGN = re.compile(r"[ \t]*(?:$|[.,;](?!\d))")  # stricter, since a dash is mostly just a dash
 
 
 def prepare(sentence: str) -> str:
@@ -42,6 +43,8 @@ def reaching(
             limit = rules.limit(effect, label)
             if reach == "forward":
                 reached = not _is_answer(text, first, last) and _is_open(text, last, term_start, term_end, limit)
+            elif reach == "clause":
+                reached = text.find(",", last, term_start) < 0 and _is_open(text, last, term_start, term_end, limit)
             elif reach == "next":
                 reached = _is_linked(_PIECE.findall(text, last, start), limit) and not _is_answer(text, first, last)
             elif reach == "prefix":
@@ -53,7 +56,7 @@ def reaching(
             elif reach == "backward":
                 reached = _is_open(text, min(end, first), first, first, limit)
             else:
-                reached = bool(_BEFORE_ANSWER.fullmatch(text, end, first) and _AFTER_ANSWER.match(text, last))
+                reached = _is_answer(text, first, last) and bool(_BEFORE_ANSWER.fullmatch(text, end, first))
             if reached and not (limit.cancels and _is_cancelled(text, first, limit)):
                 found[effect] = first, last
     return found
@@ -68,7 +71,7 @@ def section_reaches(text: str, phrase: Extent, limit: Limit) -> bool:
 def _between_outer_cues(cues: list[Cue], start: int, end: int) -> Extent:
     """The term of a phrase that names none: `possible flu` and `pain-free` have cues at their edges."""
     for first, last, meanings in cues:
-        if meanings and first == start and last < end:
+        if meanings and first <= start < last < end:
             start = last
         elif meanings and last == end and first > start:
             end = first
@@ -76,10 +79,11 @@ def _between_outer_cues(cues: list[Cue], start: int, end: int) -> Extent:
 
 
 def _is_answer(text: str, first: int, last: int) -> bool:
-    """The `no` of `Rash: no, cough: yes` says nothing about what follows it."""
-    return text[max(first - 3, 0) : first].rstrip().endswith((":", "?", "=", "-")) and bool(
-        _AFTER_ANSWER.match(text, last)
-    )
+    """The `no` of `Rash: no, cough: yes` and the sign of `Rash (-), cough` say nothing about what follows them."""
+    if not text[first].isalnum():
+        return bool(_AFTER_SIGN.match(text, last))
+    asked = text[max(first - 20, 0) : first].rstrip().endswith((":", "?", "=", "-"))
+    return asked and bool(_AFTER_ANSWER.match(text, last))
 
 
 def _is_open(text: str, start: int, end: int, horizon: int, limit: Limit) -> bool:
@@ -118,7 +122,9 @@ def _is_linked(pieces: list[str], limit: Limit) -> bool:
     """Whether the words from a cue to a mention are only links, or short list items and then links."""
     item_words = 0
     for piece in pieces:
-        if item_words and (piece == "/" or piece in limit.joins):
+        if piece == "/" or piece in limit.joins:
+            if not item_words:
+                return False
             item_words = 0
         elif piece not in limit.links:
             item_words += 1
@@ -128,9 +134,10 @@ def _is_linked(pieces: list[str], limit: Limit) -> bool:
 
 
 def _is_cancelled(text: str, first: int, limit: Limit) -> bool:
+    """`with` cancels both relatives of `lives with his wife and son`."""
     for piece in reversed(_PIECE.findall(text, max(first - CANCEL_CHARACTERS, 0), first)):
-        if piece in limit.cancels:
+        if cue_key(piece) in limit.cancels:
             return True
-        if piece not in limit.links:
+        if piece not in limit.links and piece not in limit.joins and piece not in limit.peers:
             break
     return False
