@@ -1,6 +1,7 @@
 """Batched arithmetic whose result for a row never depends on the other rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -11,8 +12,9 @@ BLOCK_ROWS = 64
 
 def multiply(rows: Floats, weights: Floats) -> Floats:
     """`rows @ weights` in blocks of one shape, since BLAS rounds differently for each shape."""
-    padded = np.zeros((-(-len(rows) // BLOCK_ROWS) * BLOCK_ROWS, rows.shape[1]), np.float32)
-    padded[: len(rows)] = rows
+    padded = np.ascontiguousarray(rows, np.float32)
+    if missing := -len(rows) % BLOCK_ROWS:
+        padded = np.concatenate([padded, np.zeros((missing, rows.shape[1]), np.float32)])
     product = padded.reshape(-1, BLOCK_ROWS, rows.shape[1]) @ weights
     return product.reshape(-1, weights.shape[1])[: len(rows)]
 
@@ -38,22 +40,28 @@ def group_means(table: Array, members: Array, sizes: Array, weights: Floats | No
     return means
 
 
+class _Numbering(dict[str, int]):
+    def __missing__(self, key: str) -> int:
+        number = self[key] = len(self)
+        return number
+
+
 class RowCache:
     """A table with a row for each string seen lately. It starts afresh when full, so memory levels off."""
 
     def __init__(self, compute: Callable[[list[str]], Floats], width: int, capacity: int) -> None:
         self._compute, self._capacity = compute, capacity
-        self._rows: dict[str, int] = {}
+        self._rows = _Numbering()
         self.table = np.empty((capacity, width), np.float32)
 
     def rows(self, keys: Sequence[str]) -> Array:
         """The row of `table` for each key, good until the next call."""
-        new = set(keys).difference(self._rows)
-        if new:
-            if len(self._rows) + len(new) > self._capacity:
-                self._rows, new = {}, set(keys)
-                self.table = np.empty((max(len(new), self._capacity), self.table.shape[1]), np.float32)
-            ordered, first = list(new), len(self._rows)
-            self.table[first : first + len(new)] = self._compute(ordered)
-            self._rows.update(zip(ordered, range(first, first + len(new)), strict=True))
-        return np.fromiter(map(self._rows.__getitem__, keys), np.intp, len(keys))
+        if len(self._rows) >= self._capacity:
+            self._rows.clear()
+        first = len(self._rows)
+        rows = np.fromiter(map(self._rows.__getitem__, keys), np.intp, len(keys))
+        if (end := len(self._rows)) > first:
+            if end > len(self.table):
+                self.table = np.resize(self.table, (end, self.table.shape[1]))
+            self.table[first:end] = self._compute(list(islice(reversed(self._rows), end - first))[::-1])
+        return rows

@@ -67,15 +67,19 @@ def pack_keys(hashes: Array, values: Array | None = None) -> dict[str, Array]:
 
 class PackedKeys:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self._hashes, self._values = arrays["hashes"].data, arrays["values"].data
+        hashes = arrays["hashes"]
+        self._hashes, self._values = hashes.data, arrays["values"].data
+        bits = min(max(len(hashes).bit_length() - 1, 1), 18)
+        self._shift = 64 - bits  # hashes are even, so their first bits say nearly where they stand
+        self._starts = np.append(
+            np.searchsorted(hashes, np.arange(1 << bits, dtype=np.uint64) << np.uint64(self._shift)), len(hashes)
+        ).data
 
     def get(self, key: str) -> list[int]:
-        return self.get_hashed(key_hash(key))
-
-    def get_hashed(self, wanted: int) -> list[int]:
-        hashes, found = self._hashes, []
-        position = bisect_left(hashes, wanted)
-        while position < len(hashes) and hashes[position] == wanted:
+        wanted, hashes, found = xxh3_64_intdigest(key.encode()), self._hashes, []
+        end = self._starts[(wanted >> self._shift) + 1]
+        position = bisect_left(hashes, wanted, self._starts[wanted >> self._shift], end)
+        while position < end and hashes[position] == wanted:
             found.append(self._values[position])
             position += 1
         return found

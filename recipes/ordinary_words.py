@@ -8,7 +8,7 @@ from pathlib import Path
 
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.formats.notes import read_notes
-from recipes.clinical_names import one_word_names
+from recipes.clinical_names import clinical_names
 
 MIN_USES = 8
 
@@ -17,7 +17,7 @@ def main() -> None:
     counts: Counter[str] = Counter()
     for note in read_notes(list(map(Path, sys.argv[1:])), NoteLayout()):
         counts.update(re.findall(r"(?<![\w./-])[A-Za-z]{2,6}(?![\w/-]|\.\w)", note["text"]))
-    names = one_word_names()
+    names = set(clinical_names())
     words = [
         word
         for word, count in sorted(counts.items())

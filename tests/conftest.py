@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -65,3 +66,22 @@ def sh(tmp_path):
 def module_sh(tmp_path_factory):
     """A shell whose folder lasts for a whole test file, for things that are slow to build."""
     return Shell(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="module")
+def mentions(module_sh):
+    """Runs notes through the default pipe at once, and gives each note's mentions by its text."""
+
+    def run(notes, link="", chunk=""):
+        given = "".join(json.dumps({"id": str(n), "text": note}) + "\n" for n, note in enumerate(notes))
+        found = module_sh.records(f"conch-chunk {chunk} | conch-compose | conch-link {link}", given)
+        return {note: [span for span in found if span["doc"] == str(n)] for n, note in enumerate(notes)}
+
+    return run
+
+
+@pytest.fixture
+def examples(sh):
+    """A shell in a copy of the examples folder."""
+    shutil.copytree(ROOT / "examples", sh.folder, dirs_exist_ok=True)
+    return sh

@@ -10,7 +10,7 @@ import numpy as np
 from conch_tools import data
 from conch_tools.chunking.patterns import Phrase, english_roles, phrases, role_of_tag
 from conch_tools.chunking.spans import add_expansion, nonspace_positions, sentence_spans
-from conch_tools.chunking.tagger import PosTagger
+from conch_tools.chunking.tagger import PosTagger, with_edges
 from conch_tools.records import PAUSE, Sentence, Span, batches
 from conch_tools.storage import Array
 from conch_tools.terminology.names import ENGLISH
@@ -48,14 +48,16 @@ class Chunker:
     def abbreviations(self) -> Abbreviations:
         return Abbreviations(self._site, self._shorthand)
 
-    def phrases(self, tags: Array, lowered: Sequence[str], abbreviated: Iterable[int]) -> list[Phrase]:
+    def roles(self, tags: Array, lowered: Sequence[str]) -> str:
+        return "".join(map(self._word_roles.get, lowered, self._tag_roles[tags].tobytes().decode()))
+
+    def phrases(self, tags: Array, roles: str, abbreviated: Iterable[int]) -> list[Phrase]:
         if self._grammar:
             return self._grammar.phrases([self.tagger.tags[tag] for tag in tags])
-        roles = list(map(self._word_roles.get, lowered, self._tag_roles[tags].tobytes().decode()))
         for position in abbreviated:
             if roles[position] not in "JBI":
-                roles[position] = "B" if self._tags_chunks else "N"
-        return phrases("".join(roles))
+                roles = roles[:position] + ("B" if self._tags_chunks else "N") + roles[position + 1 :]
+        return phrases(roles)
 
 
 class Parsed(NamedTuple):
@@ -74,20 +76,24 @@ def chunk(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Span]:
 def _parse(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Parsed]:
     abbreviations, previous = chunker.abbreviations(), None
     for batch, then in batches(sentences, BATCH_SENTENCES):
-        tokens = list(map(token_texts, batch))
-        lowered = [list(map(str.lower, texts)) for texts in tokens]
+        written = list(map(token_texts, batch))
         shouted = [is_shouted(sentence["text"]) for sentence in batch]
-        tags = chunker.tagger.tag([lowered[n] if shouted[n] else tokens[n] for n in range(len(batch))])
-        for n, sentence in enumerate(batch):
+        tokens, starts = with_edges(
+            [list(map(str.lower, own)) if loud else own for own, loud in zip(written, shouted, strict=True)]
+        )
+        tags, all_lowered = chunker.tagger.tag(tokens), list(map(str.lower, tokens))
+        roles = chunker.roles(tags, all_lowered)
+        for sentence, own, loud, start in zip(batch, written, shouted, starts, strict=True):
             if is_new_note(previous, sentence):
                 abbreviations.start_note()
-            previous = sentence
+            previous, part = sentence, slice(start, start + len(own))
+            lowered = all_lowered[part]
             if sentence.get("heading"):
-                yield Parsed(sentence, tokens[n], lowered[n], [], {})
+                yield Parsed(sentence, own, lowered, [], {})
             else:
                 abbreviations.learn(sentence["text"])
-                found = abbreviations.find(tokens[n], lowered[n], shouted[n])
-                yield Parsed(sentence, tokens[n], lowered[n], chunker.phrases(tags[n], lowered[n], found), found)
+                found = abbreviations.find(own, lowered, loud)
+                yield Parsed(sentence, own, lowered, chunker.phrases(tags[part], roles[part], found), found)
         if then:
             yield PAUSE
 

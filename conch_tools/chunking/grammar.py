@@ -32,4 +32,4 @@ def _chunks(tree: Tree) -> Iterator[Phrase]:
     for chunk in tree.subtrees(lambda subtree: subtree is not tree):
         leaves = chunk.leaves()
         nouns = [position for position, tag in leaves if tag.startswith(("N", "PROPN"))]
-        yield Phrase(leaves[0][0], leaves[-1][0] + 1, nouns[-1] if nouns else leaves[-1][0])
+        yield leaves[0][0], leaves[-1][0] + 1, nouns[-1] if nouns else leaves[-1][0]

@@ -1,13 +1,14 @@
 """Candidate phrases with i2b2's boundaries, as patterns over a letter for each token: its role.
 
 D determiner      J adjective   N noun         V past participle   G gerund        R adverb   P possessive
-C number          L cm or mm    + plus sign    T type or stage     O preposition   A and, or  X none of these
+C number          L cm or mm    + plus sign    T type or stage     O preposition   A and, or  Q degree
+A comma and a slash are themselves, and X is anything else.
 B and I begin and continue a noun phrase, from a tagger that was trained on chunks.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
 
 from conch_tools import data
 
@@ -20,24 +21,21 @@ _PENN_ROLES = {
 }
 _CHUNK_ROLES = {"B-NP": "B", "I-NP": "I", "B-ADJP": "J", "I-ADJP": "J", "B-PP": "O"}
 
-_MEASURE = r"(?:C(?:XC)*L|C\+|TC)"
-_MODIFIER = rf"(?:[JNT]|R(?=[JV])|{_MEASURE}|(?<=[NC])P|(?<=[DJRPL])[VG]|(?<=N)V(?=N)|(?<=[DJ])C|(?<=J)A(?=J+N))"
+_MEASURE = r"(?:C(?:XC)*L|C(?:OC)?\+|TC)"
+_MODIFIER = (
+    rf"(?:[JNT]|R(?=[JV])|{_MEASURE}|(?<=[NC])P|(?<=[DJRPL])[VG]|(?<=[NO,])V(?=[JN])|(?<=[DJ])C|(?<=J)[A/](?=J+N))"
+)
 _UNIT = re.compile(
-    rf"""
-      D?{_MODIFIER}{{0,9}}(?P<noun>N|(?<=[DJ])G|(?<=N)T(?!C))(?:TC)?  # her 2 cm left renal mass; diabetes type 2
-    | R?(?P<adjective>J)|(?P<verb>[GV])                               # very tender; vomiting
+    rf"""(?=[^XOA,])(?:
+      D?{_MODIFIER}{{0,9}}(?P<noun>N|(?<=[DJ])G|(?<=N)T(?!C))(?:,?TC(?![JN]))?  # her 2 cm left renal mass; CKD, stage 4
+    | R?J{{0,3}}(?P<adjective>J)|(?P<verb>[GV])                                 # very tender; vomiting
     | (?:B|(?=I))I{{0,9}}
-    """,
+    )""",
     re.VERBOSE,
 )
+_RANGE_OF_DEGREES = re.compile("Q[OA]Q")  # mild to moderate; acute on chronic
 
-
-class Phrase(NamedTuple):
-    """Positions of tokens, the end excluded."""
-
-    start: int
-    end: int
-    head: int
+Phrase = tuple[int, int, int]  # positions of tokens: the first, one past the last, and the head
 
 
 def role_of_tag(tag: str) -> str:
@@ -51,24 +49,29 @@ def english_roles() -> dict[str, str]:
 
 def phrases(roles: str) -> list[Phrase]:
     """Noun phrases and lone adjectives, and their joins, which overlap them: conch-link chooses."""
-    units = [Phrase(*match.span(), match.end(match.lastgroup or 0) - 1) for match in _UNIT.finditer(roles)]
-    if len(units) < 2:
-        return units
-    return sorted([*units, *_joins(units, roles)])
+    if "Q" in roles:
+        roles = _RANGE_OF_DEGREES.sub("JJJ", roles).replace("Q", "J")
+    units = [(match.start(), match.end(), match.end(match.lastindex or 0) - 1) for match in _UNIT.finditer(roles)]
+    if len(units) > 1 and (joins := _joins(units, roles)):
+        units += joins
+        units.sort()
+    return units
 
 
-def _joins(units: Sequence[Phrase], roles: str) -> Iterator[Phrase]:
-    first = units[0]
-    for second in units[1:]:
-        if second.start - first.end < 2 and second.end - first.start <= MAX_PHRASE_TOKENS:
-            between, left, right = roles[first.end : second.start], roles[first.head], roles[second.head]
+def _joins(units: Sequence[Phrase], roles: str) -> list[Phrase]:
+    joins: list[Phrase] = []
+    attached = (0, -1, 0)  # the latest join by a preposition
+    for (start, gap, head), (second, end, second_head) in pairwise(units):
+        if second - gap < 2 and end - start <= MAX_PHRASE_TOKENS:
+            between, left, right = roles[gap:second], roles[head], roles[second_head]
             if between == "O":  # shortness of breath; a CT scan of the chest
                 if left != "V" and right in "NGBI":
-                    yield Phrase(first.start, second.end, first.head)
-            elif between == "A":  # head and neck cancer
-                if left == right == "N" and roles[second.start] == "N":
-                    yield Phrase(first.start, second.end, second.head)
-            elif not between and "G" in (left, right):  # difficulty swallowing; bleeding gums
-                if roles[second.start] != "D":
-                    yield Phrase(first.start, second.end, second.head)
-        first = second
+                    joins.append(attached := (start, end, head))
+            elif between == "A" and left == right == "N":
+                if attached[1] == gap and end - attached[0] <= MAX_PHRASE_TOKENS:  # CT of the chest and the abdomen
+                    joins.append((attached[0], end, attached[2]))
+                if roles[second] == "N":  # head and neck cancer
+                    joins.append((start, end, second_head))
+            elif not between and "G" in (left, right) and roles[second] != "D":  # difficulty swallowing; bleeding gums
+                joins.append((start, end, second_head))
+    return joins

@@ -16,27 +16,41 @@ KIND = storage.Kind("chunker", 1, "conch-train chunker")
 REACH = 2  # tokens seen on each side
 EDGE = ""  # the token beyond a sentence's ends
 AFFIX_BUCKETS = 8192
-_DIGITS = str.maketrans("123456789", "000000000")
-_ROWS_AT_ONCE = 2048  # so that the windows stay in the processor's cache
+_DIGITS = str.maketrans("123456789’", "000000000'")
+_SHAPES = str.maketrans(
+    {
+        code: "A" if (c := chr(code)).isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c
+        for code in range(1400)
+    }
+)
+_LONG_RUN = re.compile(r"(.)\1\1+")
+_ROWS_AT_ONCE = 1024  # so that the windows stay in the processor's cache
 
 
 def word_of(token: str) -> str:
-    return token.lower().translate(_DIGITS).replace("’", "'")
+    return token.lower().translate(_DIGITS)
 
 
 def features(token: str, word_rows: Mapping[str, int]) -> list[int]:
     """Rows of the embedding table: first the word's, or row 0 for a new word, then its affixes' and its shape's."""
-    word = word_of(token)
-    shape = "".join("A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token[:20])
-    affixes = [f"{size}{word[-size:]}" for size in (1, 2, 3, 4)] + [
-        "<" + word[:3],
-        "=" + re.sub(r"(.)\1+", r"\1\1", shape),
-    ]
-    return [word_rows.get(word, 0), *(1 + key_hash(affix) % AFFIX_BUCKETS for affix in affixes)]
+    word, shape = word_of(token), _LONG_RUN.sub(lambda run: run[0][:2], token[:20].translate(_SHAPES))
+    affixes = "1" + word[-1:], "2" + word[-2:], "3" + word[-3:], "4" + word[-4:], "<" + word[:3], "=" + shape
+    return [word_rows.get(word, 0), *[1 + key_hash(affix) % AFFIX_BUCKETS for affix in affixes]]
 
 
 def word_rows_of(words: Sequence[str]) -> dict[str, int]:
     return {word: row for row, word in enumerate(words, 1 + AFFIX_BUCKETS)}
+
+
+def with_edges(sentences: Sequence[Sequence[str]]) -> tuple[list[str], list[int]]:
+    """The tokens of all the sentences, with EDGE tokens around each, and where each sentence starts."""
+    edge = [EDGE] * REACH
+    tokens, starts = edge.copy(), []
+    for sentence in sentences:
+        starts.append(len(tokens))
+        tokens += sentence
+        tokens += edge
+    return tokens, starts
 
 
 class PosTagger:
@@ -45,7 +59,7 @@ class PosTagger:
         self.tags: list[str] = settings["tags"]  # Penn's, or else any with a chunk tag, as in NOUN/B-NP
         self.language: str = settings["language"]
         self._word_rows = word_rows_of(settings["words"])
-        self._cache = RowCache(self._embed, arrays["embeddings"].shape[1], 200_000)
+        self._cache = RowCache(self._embed, 1 + arrays["embeddings"].shape[1], 200_000)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -56,27 +70,23 @@ class PosTagger:
         storage.save(path, KIND, self.settings, self.arrays)
 
     def _embed(self, tokens: list[str]) -> Floats:
+        """For each token, its word's only tag or else -1, and then its embedding."""
         rows = np.array([features(token, self._word_rows) for token in tokens]).T
-        embedded: Floats = self.arrays["embeddings"][rows].astype(np.float32).sum(axis=0)
-        return embedded
+        embedded = self.arrays["embeddings"][rows].astype(np.float32).sum(axis=0)
+        return np.column_stack([self.arrays["only_tags"][rows[0]], embedded]).astype(np.float32)
 
-    def tag(self, sentences: Sequence[Sequence[str]]) -> list[Array]:
-        """For each sentence, its tokens' tags, as positions in `tags`."""
-        tokens, starts = [EDGE] * REACH, []
-        for sentence in sentences:
-            starts.append(len(tokens) - REACH)
-            tokens += sentence
-            tokens += [EDGE] * REACH
-        if len(tokens) <= 2 * REACH:
-            return [np.zeros(0, np.intp) for _ in sentences]
-        windows = np.lib.stride_tricks.sliding_window_view(self._cache.rows(tokens), 2 * REACH + 1)
-        best = np.concatenate(
-            [self._best(windows[n : n + _ROWS_AT_ONCE]) for n in range(0, len(windows), _ROWS_AT_ONCE)]
-        )
-        return [best[start : start + len(sentence)] for start, sentence in zip(starts, sentences, strict=True)]
+    def tag(self, tokens: Sequence[str]) -> Array:
+        """For each token, as `with_edges` gives them, a position in `tags`. Most words need no network."""
+        rows = self._cache.rows(tokens)
+        tags = self._cache.table[rows, 0].astype(np.intp)
+        unsettled = np.flatnonzero(tags < 0)
+        for start in range(0, len(unsettled), _ROWS_AT_ONCE):
+            some = unsettled[start : start + _ROWS_AT_ONCE]
+            tags[some] = self._best(rows[some[:, None] + np.arange(-REACH, REACH + 1)])
+        return tags
 
     def _best(self, windows: Array) -> Array:
-        hidden = multiply(self._cache.table.take(windows, axis=0).reshape(len(windows), -1), self.arrays["hidden"])
+        hidden = multiply(self._cache.table[windows, 1:].reshape(len(windows), -1), self.arrays["hidden"])
         hidden += self.arrays["hidden_bias"]
         scores = multiply(np.maximum(hidden, 0, out=hidden), self.arrays["output"])
         scores += self.arrays["output_bias"]

@@ -58,5 +58,5 @@ def narrow(span: Span, sense: Sense, start: int, end: int) -> None:
         phrase = sense.phrase
         inside = [n for n, (begin, stop) in enumerate(phrase.offsets) if first <= begin and stop <= last]
         span["expansion"] = " ".join(phrase.written[n] for n in inside)
-        if not any(phrase.expanded[n] for n in inside):
+        if not (phrase.expanded and any(phrase.expanded[n] for n in inside)):
             del span["expansion"]

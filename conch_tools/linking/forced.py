@@ -17,11 +17,13 @@ def nearest_senses(
     keys: Sequence[Key], interpreter: Interpreter, index: Index, wanted: ConceptFilter, count: int
 ) -> dict[Key, Sense]:
     """For each phrase with words, links to at least `count` allowed concepts, if the search reaches so many."""
-    questions = {key: found for key in keys if (found := interpreter.question(key, next(iter(key.expansions), None)))}
+    questions = {key: found for key in keys if (found := interpreter.question(key))}
     links = {key: _exact(question, wanted) for key, question in questions.items()}
     pending, nodes = [key for key in questions if len(links[key]) < count], max(FIRST_NODES, 2 * count)
     while pending:
-        for key, neighbours in zip(pending, interpreter.neighbours(pending, questions, nodes, -1), strict=True):
+        for key, neighbours in zip(
+            pending, interpreter.neighbours({key: questions[key] for key in pending}, nodes, -1), strict=True
+        ):
             phrase = questions[key].phrase
             core = phrase.words[phrase.core :]
             near = [

@@ -1,9 +1,10 @@
 """Readings for batches of spans, with each distinct phrase looked up and searched for once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from conch_tools.index.file import Index
+from conch_tools.linking.joins import is_attached, is_one_mention
 from conch_tools.linking.labeller import Example, Labeller
 from conch_tools.linking.nearest import MIN_COSINE, NameSearch, Neighbour
 from conch_tools.linking.overrides import Overrides
@@ -13,11 +14,12 @@ from conch_tools.linking.terms import TermFinder
 from conch_tools.records import Span
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.casing import is_shouted
+from conch_tools.text.terms import QUALIFIERS
 from conch_tools.vectors.compose import decode_vectors
 
-CACHED_READINGS = 150_000
-SEARCHED_NODES = 4
-MIN_MENTION_PROBABILITY = 0.05  # of a phrase without its context; below it, nothing is searched
+CACHED_READINGS = 200_000
+SEARCHED_NODES = 3
+MIN_MENTION_PROBABILITY = 0.15  # of a phrase without its context; below it, nothing is searched
 
 
 class Key(NamedTuple):
@@ -26,16 +28,23 @@ class Key(NamedTuple):
     text: str
     head: str | None
     vector: str
+    joint: int
     expansions: tuple[str, ...]
     shouted: bool
 
 
-def key_of(span: Span) -> Key:
-    expansions = tuple(span.get("senses") or [span["expansion"]]) if "expansion" in span else ()
+PlainKey = tuple[str, str | None, str, int, tuple[str, ...], bool]  # equal to its Key, and much quicker to make
+
+
+def plain_key(span: Span, joint: int = 0) -> PlainKey:
     text = span["text"]
-    return Key(
-        text, span.get("head"), span["vector"], expansions, text.isupper() and is_shouted(span.get("sentence", ""))
-    )
+    expansions = tuple(span.get("senses") or [span["expansion"]]) if "expansion" in span else ()
+    shouted = text.isupper() and is_shouted(span.get("sentence", ""))
+    return text, span.get("head"), span["vector"], joint, expansions, shouted
+
+
+def key_of(span: Span) -> Key:
+    return Key._make(plain_key(span))
 
 
 def example_of(phrase: Phrase) -> Example:
@@ -44,79 +53,75 @@ def example_of(phrase: Phrase) -> Example:
 
 class Interpreter:
     def __init__(self, index: Index, labeller: Labeller | None, overrides: Overrides, exhaustive: bool) -> None:
-        self._index, self._labeller = index, labeller
+        self._index, self._labeller, self._english = index, labeller, index.language == ENGLISH
         self.terms, self.search = TermFinder(index, overrides), NameSearch(index, exhaustive)
         self._reader = Reader(self.terms, self.search, labeller.labels if labeller else [])
-        self._known: dict[Key, Reading] = {}
+        self._known: dict[PlainKey, Reading] = {}
 
-    def readings(self, spans: Sequence[Span]) -> list[Reading]:
+    def readings(self, spans: Sequence[Span], joints: Iterable[int]) -> list[Reading]:
         if len(self._known) > CACHED_READINGS:
             self._known.clear()
-        keys = list(map(key_of, spans))
-        new = list(set(keys).difference(self._known))
-        self._known.update(zip(new, self._read(new), strict=True))
+        keys = list(map(plain_key, spans, joints))
+        if new := set(keys).difference(self._known):
+            self._known.update(dict.fromkeys(new, NO_MENTION))
+            self._known.update(self._read(map(Key._make, new)))
         return list(map(self._known.__getitem__, keys))
 
-    def question(self, key: Key, expansion: str | None) -> Question | None:
+    def question(self, key: Key, sense: int = 0) -> Question | None:
         """The phrase as spelt out, unless only the abbreviation is a name, or a site has overridden it."""
         literal = self._ask(key, None)
-        if not expansion or (literal and literal.term and literal.term.overridden):
+        if not key.expansions or (literal and literal.term and literal.term.overridden):
             return literal
-        spelt = self._ask(key, expansion)
-        return (
-            literal
-            if spelt is None or (literal and literal.term and not spelt.term and len(key.expansions) == 1)
-            else spelt
-        )
+        spelt = self._ask(key, key.expansions[sense])
+        if spelt is None or (literal and literal.term and not spelt.term and len(key.expansions) == 1):
+            return literal
+        return spelt
 
     def _ask(self, key: Key, expansion: str | None) -> Question | None:
-        phrase = read_phrase(key.text, expansion, key.head, self._index.language == ENGLISH)
-        return Question(phrase, key.shouted, self.terms.around_head(phrase, key.shouted)) if phrase else None
+        phrase = read_phrase(key.text, expansion, key.head, self._english)
+        if phrase is None or (key.joint and not is_one_mention(phrase, key.joint, key.shouted, self.terms)):
+            return None
+        return Question(phrase, key.shouted, self.terms.around_head(phrase, key.shouted))
 
-    def _read(self, keys: Sequence[Key]) -> list[Reading]:
-        questions = {key: found for key in keys if (found := self.question(key, next(iter(key.expansions), None)))}
-        open_keys = [key for key, question in questions.items() if not question.is_answered]
-        likely = self._likely_mentions(open_keys, questions)
-        searched = [key for key in open_keys if key in likely and self._is_worth_a_search(questions[key])]
-        neighbours = dict(zip(searched, self.neighbours(searched, questions, SEARCHED_NODES, MIN_COSINE), strict=True))
-        readings = []
-        for key in keys:
-            reading = (
-                self._reader.read(questions[key], neighbours.get(key, ()), key in likely)
-                if key in questions
-                else NO_MENTION
-            )
-            readings.append(self._with_other_senses(key, reading) if len(key.expansions) > 1 else reading)
-        return readings
+    def _read(self, keys: Iterable[Key]) -> Iterable[tuple[Key, Reading]]:
+        questions = {key: found for key in keys if (found := self.question(key))}
+        unanswered = {key: question for key, question in questions.items() if not question.is_answered}
+        likely = self._likely_mentions(unanswered)
+        searched = {key: unanswered[key] for key in likely if self._is_worth_a_search(unanswered[key])}
+        neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, MIN_COSINE), strict=True))
+        for key, question in questions.items():
+            reading = self._reader.read(question, neighbours.get(key, ()), key in likely)
+            yield key, self._with_other_senses(key, reading) if len(key.expansions) > 1 else reading
 
-    def _likely_mentions(self, keys: Sequence[Key], questions: dict[Key, Question]) -> set[Key]:
+    def _likely_mentions(self, questions: Mapping[Key, Question]) -> set[Key]:
         if not self._labeller:
-            return set(keys)
-        named = {key for key in keys if (term := questions[key].term) and term.label}
-        others = [key for key in keys if key not in named]
+            return set(questions)
+        named = {key for key, question in questions.items() if question.term and question.term.label}
+        others = [key for key in questions if key not in named]
         nothing = self._labeller.probabilities([example_of(questions[key].phrase) for key in others])[:, 0].tolist()
         return named.union(
             key for key, none in zip(others, nothing, strict=True) if 1 - none >= MIN_MENTION_PROBABILITY
         )
 
     def _is_worth_a_search(self, question: Question) -> bool:
-        phrase = question.phrase
-        return not phrase.is_coordination and (
-            phrase.unit_end == len(phrase.words) or self._reader.is_attached(question)
-        )
+        phrase, shouted, term = question
+        if phrase.is_coordination:
+            return False
+        if phrase.unit_end < len(phrase.words):
+            return is_attached(phrase, shouted, self.terms)
+        unnamed = phrase.words[phrase.core : term.start] + phrase.words[term.end :] if term else ()
+        return not term or any(word not in QUALIFIERS and not word[0].isdigit() for word in unnamed)
 
-    def neighbours(
-        self, keys: Sequence[Key], questions: dict[Key, Question], nodes: int, floor: float
-    ) -> list[list[Neighbour]]:
-        vectors = decode_vectors([key.vector for key in keys], self._index.vectors.dimensions)
-        phrases = [questions[key].phrase for key in keys]
-        return self.search.neighbours([phrase.words[phrase.core :] for phrase in phrases], vectors, nodes, floor)
+    def neighbours(self, questions: Mapping[Key, Question], nodes: int, floor: float) -> list[list[Neighbour]]:
+        vectors = decode_vectors([key.vector for key in questions], self._index.vectors.dimensions)
+        cores = [phrase.words[phrase.core :] for phrase, _, _ in questions.values()]
+        return self.search.neighbours(cores, vectors, nodes, floor)
 
     def _with_other_senses(self, key: Key, first: Reading) -> Reading:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
         senses = []
-        for expansion in key.expansions:
-            question = self.question(key, expansion)
+        for number, expansion in enumerate(key.expansions):
+            question = self.question(key, number)
             if question is None or (question.term and question.term.overridden):
                 return first
             reading = self._reader.read(question, (), False) if senses or first.choice == Choice.BY_LABELLER else first
@@ -124,4 +129,4 @@ class Interpreter:
             senses.append(sense._replace(expansion=expansion))
         if not any(sense.links for sense in senses) and (literal := self._ask(key, None)):
             return self._reader.read(literal, (), False)
-        return Reading(Choice.AMONG_SENSES, senses, first.loose)
+        return Reading(Choice.AMONG_SENSES, senses)

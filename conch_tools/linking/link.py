@@ -1,7 +1,8 @@
 """The link stage: candidate phrases to mentions, each with a label and, if one is close, a concept."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import chain, pairwise, repeat
 
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
@@ -9,6 +10,7 @@ from conch_tools.linking.fields import extent, narrow, term_of, write_candidates
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.forced import nearest_senses
 from conch_tools.linking.interpretation import Interpreter, key_of
+from conch_tools.linking.joins import joints
 from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.overlaps import best_apart, whole_sentences
@@ -62,7 +64,7 @@ def _every_span(spans: Sequence[Span], linker: Linker) -> list[Mention]:
         if sense and (len(keys[n].expansions) > 1 or (len(sense.links) > 1 and sense.links[0].match != "vector"))
     ]
     some = [spans[n] for n in named]
-    chosen = choose_senses(some, linker.interpreter.readings(some), linker.index, linker.labeller)
+    chosen = choose_senses(some, linker.interpreter.readings(some, repeat(0)), linker.index, linker.labeller)
     for n, sense in zip(named, chosen, strict=True):
         if sense and any(linker.wanted.allows(link.name.concept) for link in sense.links):
             senses[n] = sense._replace(first=0, end=len(sense.phrase.words))
@@ -70,19 +72,16 @@ def _every_span(spans: Sequence[Span], linker: Linker) -> list[Mention]:
 
 
 def _mentions(spans: Sequence[Span], sentences: Sequence[int], linker: Linker) -> list[Mention]:
-    readings = linker.interpreter.readings(spans)
-    for n in range(1, len(spans)):
-        if readings[n].loose and sentences[n] == sentences[n - 1] and spans[n]["start"] == spans[n - 1]["start"]:
-            readings[n] = NO_MENTION
-    senses = choose_senses(spans, readings, linker.index, linker.labeller)
-    for n, span in enumerate(spans):
-        if "confidence" in span:
-            senses[n] = _as_tagged(span, readings[n], senses[n])
-    found = [n for n, sense in enumerate(senses) if (sense and sense.label) or "confidence" in spans[n]]
-    mentions: list[Mention] = []
-    for _, positions in groupby(found, sentences.__getitem__):
-        mentions += _apart([(spans[n], senses[n]) for n in positions])
-    return mentions
+    readings = linker.interpreter.readings(spans, joints(spans, sentences))
+    kept = [n for n, reading in enumerate(readings) if reading is not NO_MENTION or "confidence" in spans[n]]
+    senses = choose_senses([spans[n] for n in kept], [readings[n] for n in kept], linker.index, linker.labeller)
+    by_sentence: defaultdict[int, list[Mention]] = defaultdict(list)
+    for n, sense in zip(kept, senses, strict=True):
+        if "confidence" in spans[n]:
+            by_sentence[sentences[n]].append((spans[n], _as_tagged(spans[n], readings[n], sense)))
+        elif sense and sense.label:
+            by_sentence[sentences[n]].append((spans[n], sense))
+    return list(chain.from_iterable(map(_apart, by_sentence.values())))
 
 
 def _as_tagged(span: Span, reading: Reading, chosen: Sense | None) -> Sense | None:
@@ -94,7 +93,7 @@ def _as_tagged(span: Span, reading: Reading, chosen: Sense | None) -> Sense | No
 
 
 def _apart(mentions: list[Mention]) -> list[Mention]:
-    if all(first["end"] <= second["start"] for (first, _), (second, _) in pairwise(mentions)):
+    if len(mentions) == 1 or all(first["end"] <= second["start"] for (first, _), (second, _) in pairwise(mentions)):
         return mentions
     if any("confidence" in span for span, _ in mentions):
         return mentions

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from conch_tools.records import PAUSE, Span
 
-BATCH_SPANS = 2048
+BATCH_SPANS = 4096
 
 
 def whole_sentences(spans: Iterable[Span]) -> Iterator[tuple[list[Span], list[int], bool]]:

@@ -1,67 +1,85 @@
 """A candidate phrase as words, with its abbreviations spelt out but its offsets kept."""
 
+import re
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from functools import lru_cache
 
 from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
 from conch_tools.text.tokens import WORD, lower, words
 
 MAX_WORDS = 40  # of a longer span, only the start is read
+_OWNERS = ("patient", "pt", "child", "baby")
+
+Offsets = list[tuple[int, int]]
 
 
-class Phrase(NamedTuple):
-    written: list[str]
-    words: list[str]  # in lower case
-    offsets: list[tuple[int, int]]  # in the span's text; an expansion's words all have the abbreviation's
-    expanded: list[bool]
-    core: int  # the first word after any determiner or possessor
-    head: int
-    unit_end: int  # the preposition after the head, or else the end
+class Phrase:
+    __slots__ = ("_offsets", "_text", "core", "expanded", "head", "unit_end", "words", "written")
+
+    def __init__(self, text: str, written: list[str], expansion: str | None, head: str, english: bool) -> None:
+        self._text, self.written = text, written
+        self._offsets: Offsets | None = None
+        self.words = tuple(map(str.lower if text.isascii() else lower, written))
+        self.head = _head_position(self.words, head)
+        self.expanded: list[bool] = []  # for each word, if any is
+        if expansion and (spelt := WORD.findall(expansion)[:MAX_WORDS]):
+            head_start = self.offsets[self.head][0]
+            self._offsets, self.expanded = _aligned(written, self.offsets, spelt)
+            self.written, self.words = spelt, tuple(map(lower, spelt))
+            self.head = max(self.words_before(head_start + 1) - 1, 0)
+        self.core = self._core() if english and self.head else 0  # the first word after any determiner or possessor
+        self.unit_end = size = len(self.words)  # the preposition after the head, or else the end
+        if english and self.head < size - 2:
+            self.unit_end = next((n for n in range(self.head + 1, size - 1) if self.words[n] in PREPOSITIONS), size)
+
+    @property
+    def offsets(self) -> Offsets:
+        """In the span's text. An expansion's words all have the abbreviation's."""
+        if self._offsets is None:
+            self._offsets = list(map(re.Match.span, WORD.finditer(self._text)))[:MAX_WORDS]
+        return self._offsets
+
+    def words_before(self, offset: int) -> int:
+        if self._offsets is None:
+            return min(len(WORD.findall(self._text, 0, offset)), MAX_WORDS)
+        return sum(start < offset for start, _ in self._offsets)
 
     @property
     def is_coordination(self) -> bool:
         return not CONJUNCTIONS.isdisjoint(self.words[: self.head])
 
+    def _core(self) -> int:
+        core, text = 0, self._text
+        while core < self.head and self.words[core] in DETERMINERS:
+            if "-" in text and text.startswith("-", self.offsets[core][1]):
+                return core
+            core += 1
+        if core < self.head and self.words[core] in _OWNERS and text.startswith(("'", "’"), self.offsets[core][1]):
+            core += 1
+        return core
+
 
 def read_phrase(text: str, expansion: str | None, head: str | None, english: bool) -> Phrase | None:
     """None if the text has no words."""
-    matches = list(WORD.finditer(text))[:MAX_WORDS]
-    if not matches:
-        return None
-    written, offsets = [match[0] for match in matches], [match.span() for match in matches]
-    lowered, expanded = list(map(lower, written)), [False] * len(written)
-    position = _head_position(lowered, words(head or head_word(text)))
-    if expansion and (spelt := WORD.findall(expansion)[:MAX_WORDS]):
-        head_start = offsets[position][0]
-        offsets, expanded = _aligned(written, offsets, spelt)
-        written, lowered = spelt, list(map(lower, spelt))
-        position = max((n for n, (start, _) in enumerate(offsets) if start <= head_start), default=0)
-    core, unit_end = 0, len(lowered)
-    if english:
-        core = _core(text, lowered, offsets, position)
-        unit_end = next((n for n in range(position + 1, unit_end - 1) if lowered[n] in PREPOSITIONS), unit_end)
-    return Phrase(written, lowered, offsets, expanded, core, position, unit_end)
+    written = WORD.findall(text)[:MAX_WORDS]
+    return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 
-def _head_position(lowered: list[str], head: list[str]) -> int:
-    """The last word of the head token. If that token recurs, the one before a preposition is meant."""
-    places = [n for n, word in enumerate(lowered) if head and word == head[-1]] or [len(lowered) - 1]
+@lru_cache(maxsize=50_000)
+def _last_word(token: str) -> str:
+    return next(reversed(words(token)), "")
+
+
+def _head_position(lowered: tuple[str, ...], head: str) -> int:
+    """If the head recurs, the one before a preposition is meant, or else the last."""
+    if lowered.count(head) == 1:
+        return lowered.index(head)
+    places = [n for n, word in enumerate(lowered) if word == head] or [len(lowered) - 1]
     return next((n for n in places[:-1] if lowered[n + 1] in PREPOSITIONS), places[-1])
 
 
-def _core(text: str, lowered: list[str], offsets: list[tuple[int, int]], head: int) -> int:
-    core = 0
-    while core < head and lowered[core] in DETERMINERS and text[offsets[core][1] : offsets[core][1] + 1] != "-":
-        core += 1
-    if core < head and lowered[core] in ("patient", "pt", "child", "baby") and text[offsets[core][1] :][:1] in "'’":
-        core += 1
-    return core
-
-
-def _aligned(
-    written: list[str], offsets: list[tuple[int, int]], spelt: list[str]
-) -> tuple[list[tuple[int, int]], list[bool]]:
-    aligned: list[tuple[int, int]] = []
+def _aligned(written: list[str], offsets: Offsets, spelt: list[str]) -> tuple[Offsets, list[bool]]:
+    aligned: Offsets = []
     expanded: list[bool] = []
     for change, first, end, new_first, new_end in SequenceMatcher(None, written, spelt, autojunk=False).get_opcodes():
         if change == "equal":

@@ -8,8 +8,8 @@ from conch_tools.linking.links import Link, exact_links, vector_link
 from conch_tools.linking.nearest import NameSearch, Neighbour
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
-from conch_tools.terminology.semantic_types import BODY_PARTS
-from conch_tools.text.terms import ABNORMAL, CONJUNCTIONS
+from conch_tools.terminology.semantic_types import DRUGS
+from conch_tools.text.terms import ABNORMAL
 
 
 class Choice(Enum):
@@ -30,7 +30,6 @@ class Sense(NamedTuple):
 class Reading(NamedTuple):
     choice: Choice
     senses: Sequence[Sense]
-    loose: bool = False  # a join of two phrases that is no term, so its parts are better candidates
 
 
 NO_MENTION = Reading(Choice.SETTLED, [])
@@ -48,13 +47,22 @@ class Question(NamedTuple):
         return term is not None and (term.overridden or (term.start <= phrase.core and term.end == len(phrase.words)))
 
 
-def _senses(phrase: Phrase, links: Sequence[Link], first: int = 0, end: int | None = None) -> Reading:
+def _sense(phrase: Phrase, links: Sequence[Link], end: int | None) -> Sense:
+    """A drug's mention begins with its name: an article, a dose or a route is no part of it."""
+    link = links[0]
+    first = link.first if link.label and not DRUGS.isdisjoint(link.name.concept.types) else 0
+    return Sense(link.label, links, phrase, first, end or len(phrase.words))
+
+
+def _senses(phrase: Phrase, links: Sequence[Link], end: int | None = None) -> Reading:
     """A sense for each label among the links, or for each concept if the name is an acronym."""
+    if len(links) == 1:
+        return Reading(Choice.SETTLED, [_sense(phrase, links, end)])
     senses: dict[object, Sense] = {}
     for link in links:
         key = link.name.concept.number if link.name.text.isupper() and link.label else link.label
         others = [other for other in links if other is not link]
-        senses.setdefault(key, Sense(link.label, [link, *others], phrase, first, end or len(phrase.words)))
+        senses.setdefault(key, _sense(phrase, [link, *others], end))
     return Reading(Choice.SETTLED if len(senses) == 1 else Choice.AMONG_SENSES, list(senses.values()))
 
 
@@ -63,35 +71,14 @@ class Reader:
         self._terms, self._search = terms, search
         self._labels = labels  # that the labeller can give; none without one
 
-    def is_attached(self, question: Question) -> bool:
-        """Whether what follows the preposition is a body part, which i2b2 keeps inside the mention."""
-        phrase = question.phrase
-        if phrase.words[phrase.unit_end] not in ("of", "in"):
-            return False
-        last = self._terms.ending_at(phrase, phrase.unit_end + 1, len(phrase.words), question.shouted)
-        return last is not None and not last.label and any(BODY_PARTS.intersection(n.concept.types) for n in last.names)
-
     def read(self, question: Question, neighbours: Sequence[Neighbour], may_be_mention: bool) -> Reading:
         phrase, term = question.phrase, question.term
         links = exact_links(phrase, term) if term else []
-        if not question.is_answered:
+        if neighbours:
             links = self._closer_than(term, phrase, neighbours) or links
-        loose = self._is_loose(question, links)
         if links and (links[0].label or links[0].match == "override" or links[0].first <= phrase.core):
-            return self._named(phrase, links)._replace(loose=loose)
-        return self._unnamed(question, may_be_mention)._replace(loose=loose)
-
-    def _is_loose(self, question: Question, links: Sequence[Link]) -> bool:
-        phrase = question.phrase
-        if phrase.is_coordination:
-            joint = next(n for n, word in enumerate(phrase.words) if word in CONJUNCTIONS)
-            left = self._terms.ending_at(phrase, 0, joint, question.shouted)
-            if links and links[0].match != "vector" and links[0].first < joint:
-                return bool(left and left.label == links[0].label == "problem" and links[0].end == joint + 2)
-            return True
-        if phrase.unit_end == len(phrase.words) or (links and links[0].end > phrase.unit_end):
-            return False
-        return not self.is_attached(question)
+            return self._named(phrase, links)
+        return self._unnamed(question, may_be_mention)
 
     def _closer_than(self, term: Term | None, phrase: Phrase, neighbours: Sequence[Neighbour]) -> list[Link]:
         """Links to the names that say nothing but what the phrase says, and more of it than the exact term."""
@@ -115,12 +102,8 @@ class Reader:
         end = question.term.start if question.term else phrase.head
         inner = [exact_links(phrase, term) for term in self._terms.before(phrase, end, question.shouted) if term.label]
         if not may_be_mention or not self._labels:
-            return _senses(phrase, inner[0], 0, inner[0][0].end) if inner else NO_MENTION
-        senses = [
-            Sense(inner[0][0].label, inner[0], phrase, 0, inner[0][0].end)
-            if inner
-            else Sense(None, [], phrase, 0, size)
-        ]
+            return _senses(phrase, inner[0], inner[0][0].end) if inner else NO_MENTION
+        senses = [_sense(phrase, inner[0], inner[0][0].end) if inner else Sense(None, [], phrase, 0, size)]
         for label in self._labels[1:]:
             fitting = next((same for links in inner if (same := [link for link in links if link.label == label])), [])
             senses.append(Sense(label, fitting, phrase, 0, size))

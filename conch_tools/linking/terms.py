@@ -12,6 +12,9 @@ from conch_tools.text.terms import DETERMINERS
 from conch_tools.text.tokens import words
 
 
+_NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
+
+
 class Term(NamedTuple):
     start: int  # positions of words
     end: int
@@ -37,31 +40,39 @@ class TermFinder:
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
         chosen = phrase.words[start:end]
-        names, overridden, cased = self._look_up(tuple(chosen))
-        if not names and end > phrase.unit_end + 2 > start + 2 and phrase.words[phrase.unit_end + 1] in DETERMINERS:
-            del chosen[phrase.unit_end + 1 - start]
-            names, overridden, cased = self._look_up(tuple(chosen))
+        names, overridden, cased = self._look_up(chosen)
+        if not names:
+            after = phrase.unit_end + 1
+            if not (end - 1 > after > start + 1 and phrase.words[after] in DETERMINERS):
+                return None
+            chosen = phrase.words[start:after] + phrase.words[after + 1 : end]
+            names, overridden, cased = self._look_up(chosen)
         if cased:
             written = "".join(phrase.written[start:end])
             names = [name for name in names if self._fits_case(written, name.text, shouted)]
             if not names and overridden:
-                names, overridden = self._indexed(tuple(chosen)), False
+                names, overridden = self._indexed(chosen), False
                 names = [name for name in names if self._fits_case(written, name.text, shouted)]
         return Term(start, end, names, overridden) if names else None
 
     def around_head(self, phrase: Phrase, shouted: bool) -> Term | None:
         """The longest term that holds the head."""
-        size = len(phrase.words)
-        ends = [size] if size == phrase.head + 1 else range(size, phrase.head, -1)
-        for start in range(phrase.head + 1):
-            for end in ends:
+        return self.across(phrase, phrase.head + 1, phrase.head + 1, shouted)
+
+    def across(self, phrase: Phrase, starts_before: int, least_end: int, shouted: bool) -> Term | None:
+        """The longest term that starts before one position and reaches another."""
+        for start in range(starts_before):
+            for end in range(len(phrase.words), least_end - 1, -1):
                 if term := self.at(phrase, start, end, shouted):
                     return term
         return None
 
     def ending_at(self, phrase: Phrase, first: int, end: int, shouted: bool) -> Term | None:
         """The longest term that ends here."""
-        return next(filter(None, (self.at(phrase, start, end, shouted) for start in range(first, end))), None)
+        for start in range(first, end):
+            if term := self.at(phrase, start, end, shouted):
+                return term
+        return None
 
     def before(self, phrase: Phrase, end: int, shouted: bool) -> list[Term]:
         """The terms among the words before `end`, right to left, each as long as it can be."""
@@ -75,7 +86,7 @@ class TermFinder:
     def _names_with(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
         overridden = self._overrides and self._overrides.get(name_key(chosen, self._index.language))
         names = overridden or self._indexed(chosen)
-        return names, bool(overridden), any(is_acronym(name.text) for name in names)
+        return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
 
     def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
         names = self._index.named(chosen)

@@ -13,6 +13,7 @@ LabelMap = dict[str, str]  # from type to label; of a concept's types, the one t
 
 UNTYPED_LABEL = "concept"
 BODY_PARTS = frozenset(["T017", "T022", "T023", "T024", "T029", "T030"])
+DRUGS = frozenset(["T121", "T195", "T200"])
 NO_LABEL = ("", "-", "none", "np")
 
 

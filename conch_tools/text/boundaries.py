@@ -21,6 +21,9 @@ _DOSED_DRUG = re.compile(r"(?:[^\W\d][\w/-]* ){1,3}\d[\d.,/-]* ?(?i:mg|mcg|g|ml|
 _UNFINISHED = re.compile(
     r"(?i)(?:,|\b(?:the|an|of|and|or|with|without|for|to|in|by|from|is|was|has|had|were|are|his|her|denies|any))$"
 )
+_QUERY_OR_ANSWER = re.compile(
+    r"(?<=[\s/(?])\?[ ]?\w|\?[ ]{1,3}(?i:no|yes|none|nil|denies)[ ]*[.,;\r\n]"
+)  # ? MI; Fever? No.
 _STOP_IN_LINE = re.compile(r"\w[.!?](?:\s|$)")
 
 
@@ -37,7 +40,7 @@ def sentence_end(text: str, start: int, column: int) -> int:
             if heading is not None:
                 return heading
         elif mark in ".!?":
-            if mark != "." or _is_full_stop(text, start, match):
+            if _is_full_stop(text, start, match) if mark == "." else not _QUERY_OR_ANSWER.match(text, at):
                 return match.end()
         elif mark not in "\r\n" or not _is_wrapped(text, max(start, line_start), match, at - line_start):
             return at
@@ -79,4 +82,5 @@ def _is_wrapped(text: str, start: int, newline: re.Match[str], width: int) -> bo
     if next_line[0].islower():
         prose = line[:1].isupper() and " " in line and _STOP_IN_LINE.search(next_line) is not None
         return full or prose
-    return full and (next_line[0].isdigit() or next_line[0] == "(" or next_line[:2].isupper())
+    runs_on = next_line.count(" ") > 5 or _STOP_IN_LINE.search(next_line) is not None
+    return full and runs_on and (next_line[0].isdigit() or next_line[0] == "(" or next_line[:2].isupper())

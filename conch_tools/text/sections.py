@@ -7,7 +7,8 @@ from typing import NamedTuple
 from conch_tools import data
 
 SUBHEADING = "-"
-_LABEL = re.compile(r"[#*]{0,3} ?([^\W\d_][\w /&,'-]{0,60}?)\**[ \t]{0,3}(:\**|;| [-–] |(?=\r|\n))")
+_LABEL = re.compile(r"[#*]{0,3} ?([^\W\d_][\w /&,'-]{0,60}?)\**[ \t]{0,3}(:\**|;|[-–](?=\s)|(?=\r|\n))")
+_NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
 _CAPITALS_BEFORE_COLON = re.compile(r"(?<![\w-])[A-Z][A-Z /&]{1,50}$")
 
 
@@ -28,17 +29,24 @@ def section_named(label: str) -> str | None:
 
 
 def heading_at(text: str, position: int, newlines_before: int) -> Heading | None:
-    """The known heading that starts here. Without a colon it needs capitals or a paragraph of its own."""
+    """The known heading that starts here. Without a colon it must start a line, and not look like prose."""
     match = _LABEL.match(text, position)
     if not match:
         return None
     label, mark = match.groups()
-    if not mark.startswith(":") and not (newlines_before and (label.isupper() or (newlines_before > 1 and not mark))):
-        return None
+    if not mark.startswith(":"):
+        stands_out = label.isupper() or label.lower().endswith("hx") or (mark != ";" if mark else newlines_before > 1)
+        if not (newlines_before and stands_out):
+            return None
     section = section_named(label)
     if section is None or (section == SUBHEADING and mark.strip() in (";", "-", "–")):
         return None
     return Heading(position + len(match[0].rstrip()), section)
+
+
+def closes_section(section: str | None, sentence: str) -> bool:
+    """After `Allergies: none`, the next line is no allergy."""
+    return section == "allergies" and _NO_ALLERGIES.fullmatch(sentence) is not None
 
 
 def ends_section(text: str, position: int, newlines_before: int) -> bool:

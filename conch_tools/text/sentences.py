@@ -6,7 +6,7 @@ from typing import cast
 
 from conch_tools.records import PAUSE, Note, Sentence
 from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
-from conch_tools.text.sections import SUBHEADING, ends_section, heading_at
+from conch_tools.text.sections import SUBHEADING, closes_section, ends_section, heading_at
 from conch_tools.text.spacing import nonspace_length
 from conch_tools.text.tokens import TOKEN
 
@@ -85,6 +85,8 @@ class _Splitter:
                 self.section = None
             self.held = self._sentence(text, position, end, heading is not None)
             position += len(self.held["text"])
+            if closes_section(self.section, self.held["text"]):
+                self.section = None
         self.unread, self.offset = text[position:], self.offset + position
         if final and self.held:
             self.held["last"] = True

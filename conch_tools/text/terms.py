@@ -1,14 +1,26 @@
-"""The parts of an English phrase."""
+"""The parts of an English phrase. The word lists are model-written."""
 
 from conch_tools.text.tokens import TOKEN
 
-DETERMINERS = frozenset("a an the any some this these those his her their your my our its".split())
-PREPOSITIONS = frozenset("of in on at to with".split())
-CONJUNCTIONS = frozenset(["and", "or"])
+
+def _listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+DETERMINERS = _listed("a an the any some this these those his her their your my our its")
+PREPOSITIONS = _listed("of in on at to with")
+CONJUNCTIONS = _listed("and or")
 # These turn a test into a problem.
-ABNORMAL = frozenset(
+ABNORMAL = _listed(
     "abnormal elevated increased raised rising high higher low lower decreased reduced diminished depressed falling "
-    "prolonged poor irregular slow rapid".split()
+    "prolonged poor irregular slow rapid"
+)
+# These say where, when or how much, and seldom make another concept of the term that follows them.
+QUALIFIERS = _listed(
+    "left right bilateral sided mild moderate severe slight minimal marked significant small large tiny little very "
+    "new old prior previous initial further other additional repeat routine occasional intermittent persistent "
+    "recurrent continued ongoing worsening obvious gross apparent definite known multiple several few more similar "
+    "same associated underlying usual appropriate adequate good first second last next x cm mm to or and"
 )
 
 

@@ -7,6 +7,7 @@ _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 TOKEN = re.compile(
     rf"""
       [A-Za-z]{_LETTER}+ (?:-{_LETTER}+)* (?:['’](?:t|[^\W\d]{{3,}})\b)?    # x-ray, doesn't, O'Brien
+    | [A-Z]\.(?=[ ]?[a-z]{{4}})                                           # E. coli
     | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/&][A-Za-z]\b)+ )             # b.i.d., c/o, I&D
     | \d+ (?:[./:]\d+|,\d{{3}}\b)* (?:(?:st|nd|rd|th|[A-Z])\b)? (?:-{_LETTER}+)*  # 0.125, 120/80, 5-FU; not a unit
     | {_LETTER}+ (?:-{_LETTER}+)*

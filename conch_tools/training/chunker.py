@@ -1,6 +1,6 @@
 """Training of the chunker's part-of-speech tagger."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +8,16 @@ import torch
 from torch import nn
 
 from conch_tools.chunking.patterns import role_of_tag
-from conch_tools.chunking.tagger import AFFIX_BUCKETS, EDGE, REACH, PosTagger, features, word_of, word_rows_of
+from conch_tools.chunking.tagger import (
+    AFFIX_BUCKETS,
+    EDGE,
+    REACH,
+    PosTagger,
+    features,
+    with_edges,
+    word_of,
+    word_rows_of,
+)
 from conch_tools.errors import InputError
 from conch_tools.storage import Array
 from conch_tools.terminology.names import ENGLISH
@@ -19,6 +28,7 @@ DIMENSIONS, HIDDEN = 40, 96
 MAX_WORDS = 24_000
 BATCH_TOKENS = 1024
 HELD_OUT_EVERY = 50  # sentences
+MIN_SETTLING_USES, SETTLING_SHARE = 5, 0.96
 UNDETERMINED = "UND"
 
 
@@ -34,13 +44,15 @@ def train_chunker(
     counts = Counter(word_of(token) for sentence in training for token, _ in sentence)
     words = [word for word, _ in counts.most_common(MAX_WORDS)]
     arrays = _fit(training, tags, [EDGE, *words], counts, epochs, random)
+    arrays["only_tags"] = _only_tags(training, tags, [EDGE, *words])
     language = language.upper() if language else ENGLISH if {"NN", "DT"} <= set(tags) else UNDETERMINED
     tagger = PosTagger({"tags": tags, "words": [EDGE, *words], "language": language}, arrays)
-    guesses = tagger.tag([[token for token, _ in sentence] for sentence in held_out])
+    tokens, starts = with_edges([[token for token, _ in sentence] for sentence in held_out])
+    guesses = tagger.tag(tokens)
     right = [
-        tags[guess] == tag
-        for sentence, guessed in zip(held_out, guesses, strict=True)
-        for (_, tag), guess in zip(sentence, guessed, strict=True)
+        tags[guesses[position]] == tag
+        for sentence, start in zip(held_out, starts, strict=True)
+        for position, (_, tag) in enumerate(sentence, start)
     ]
     return tagger, sum(right) / len(right) if right else None
 
@@ -50,6 +62,23 @@ def _check_tags(tags: Sequence[str]) -> None:
         raise InputError("some treebanks have chunks or dependencies and others only Penn tags; train on one kind")
     if not any(role_of_tag(tag) in "NBI" for tag in tags):
         raise InputError("the treebanks have no nouns; give Penn tags, CoNLL-U, or CoNLL-2000 with B-NP and I-NP")
+
+
+def _only_tags(sentences: Sequence[Tagged], tags: Sequence[str], words: Sequence[str]) -> Array:
+    """For each row of the embeddings, the tag that its word nearly always has, or -1."""
+    uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in sentences:
+        for token, tag in sentence:
+            uses[word_of(token)][tag] += 1
+    only = np.full(1 + AFFIX_BUCKETS + len(words), -1, np.int16)
+    for word, row in word_rows_of(words).items():
+        if word == EDGE:
+            only[row] = 0
+        elif uses[word].total() >= MIN_SETTLING_USES:
+            ((tag, count),) = uses[word].most_common(1)
+            if count + uses[word]["NNP"] * (tag == "NN") >= SETTLING_SHARE * uses[word].total():
+                only[row] = tags.index(tag)
+    return only
 
 
 def _fit(

@@ -1,0 +1,56 @@
+"""Candidates that join two others: `shortness of breath` is one mention, and `Lasix in the morning` is not."""
+
+from collections.abc import Sequence
+
+from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.terms import Term, TermFinder
+from conch_tools.records import Span
+from conch_tools.terminology.semantic_types import BODY_PARTS
+from conch_tools.text.terms import CONJUNCTIONS
+
+_LOOKAHEAD = 4  # candidates, for the one that ends where the join does
+
+
+def joints(spans: Sequence[Span], sentences: Sequence[int]) -> list[int]:
+    """For a span whose start and end are those of shorter ones, the length of the first of those. Otherwise 0."""
+    found = [0] * len(spans)
+    starts = [span["start"] for span in spans]
+    for n in [n for n in range(1, len(spans) - 1) if starts[n] == starts[n - 1] and sentences[n] == sentences[n - 1]]:
+        end = spans[n]["end"]
+        for other in range(n + 1, min(n + 1 + _LOOKAHEAD, len(spans))):
+            if spans[other]["end"] == end and sentences[other] == sentences[n] and spans[n - 1]["end"] < end:
+                found[n] = spans[n - 1]["end"] - starts[n]
+    return found
+
+
+def is_one_mention(phrase: Phrase, joint: int, shouted: bool, terms: TermFinder) -> bool:
+    """Whether a term spans the joint, or a body part is attached there, which i2b2 keeps inside the mention."""
+    size, first_size = len(phrase.words), phrase.words_before(joint)
+    if not 0 < first_size < size:
+        return False
+    word = phrase.words[first_size]
+    if phrase.head < first_size:
+        if is_attached(phrase, shouted, terms):
+            return word not in CONJUNCTIONS or _is_body_part(
+                terms.ending_at(phrase, first_size - 1, first_size, shouted)
+            )
+        return terms.across(phrase, phrase.head + 1, first_size + 2, shouted) is not None
+    term = terms.across(phrase, first_size, phrase.head + 1, shouted)
+    if word not in CONJUNCTIONS and term is None:
+        return False
+    left = terms.ending_at(phrase, phrase.core, first_size, shouted)
+    right = terms.ending_at(phrase, first_size, size, shouted)
+    if term:  # `nausea and vomiting` is two problems, though terminologies name the pair
+        return not (left and right and left.label == right.label == "problem" and left.start == term.start)
+    return _is_body_part(left) and size > first_size + 2 and bool(right and right.label)  # neck and back pain
+
+
+def is_attached(phrase: Phrase, shouted: bool, terms: TermFinder) -> bool:
+    size = len(phrase.words)
+    if phrase.unit_end == size or phrase.words[phrase.unit_end] == "with":
+        return False
+    return _is_body_part(terms.ending_at(phrase, max(phrase.unit_end + 1, size - 3), size, shouted))
+
+
+def _is_body_part(term: Term | None) -> bool:
+    return term is not None and not term.label and any(not BODY_PARTS.isdisjoint(n.concept.types) for n in term.names)

@@ -1,0 +1,34 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from recipes.manual import FOLDER, pages
+
+ROOT = Path(__file__).parent.parent
+SOURCES = sorted((FOLDER / "source").glob("*.txt"))
+
+
+def test_the_pages_are_up_to_date():
+    assert {path.name: path.read_text() for path in FOLDER.glob("*.[157]")} == pages(), "run: make man"
+
+
+def test_every_command_has_a_page_and_is_listed_in_the_overview():
+    overview = (FOLDER / "source/conch-tools.7.txt").read_text()
+    for launcher in (ROOT / "bin").glob("conch-*"):
+        assert f"{launcher.name}.1" in pages()
+        assert f"{launcher.name}(1)\t" in overview
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
+def test_the_examples_run(examples, source):
+    commands = re.findall(r"^    \$ (.*)", source.read_text(), re.MULTILINE)
+    assert commands
+    assert examples("set -e\n" + "\n".join(commands)).stdout
+
+
+def test_the_demo_shows_concepts(examples):
+    table = examples(
+        "conch-chunk notes/clinic.txt | conch-compose | conch-link | conch-assert | python table.py"
+    ).stdout
+    assert re.search(r"chest pain +problem +absent +MESH:D002637 +Chest Pain", table)
