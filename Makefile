@@ -8,9 +8,10 @@ TORCH ?= torch==2.13.0
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo test lint man models vocabulary bench install
+.PHONY: demo test test-spark lint man models vocabulary bench install
 export PATH := $(CURDIR)/bin:$(CURDIR)/.venv/bin:$(PATH)
 export CONCH_DATA
+export CONCH_PEERS := $(PEERS)
 
 demo: .venv/.run
 	@cat examples/notes/clinic.txt
@@ -20,6 +21,9 @@ demo: .venv/.run
 test: .venv/.dev
 	.venv/bin/pytest -n 2 --dist loadfile
 
+test-spark: .venv/.spark
+	.venv/bin/pytest -m spark
+
 lint: .venv/.dev
 	.venv/bin/ruff check . bin/*
 	.venv/bin/ruff format --check . bin/*
@@ -28,9 +32,10 @@ lint: .venv/.dev
 man: .venv/.run
 	.venv/bin/python -m recipes.manual
 
-# `make bench BENCH="accuracy speed"` runs some of the benchmarks.
+# `make bench BENCH="accuracy speed"` runs some of the benchmarks; docs/benchmarks.md lists them.
+BENCH ?= accuracy negation linking speed
 bench: .venv/.dev vocabulary $(PEERS)/.ready
-	.venv/bin/python -m benchmarks --peers $(PEERS) $(BENCH)
+	for name in $(BENCH); do .venv/bin/python -m benchmarks.$$name || exit; done
 
 vocabulary: $(addprefix build/vocabulary/,MRCONSO.RRF MRSTY.RRF MRREL.RRF)
 
@@ -53,6 +58,10 @@ install:
 .venv/.dev: .venv/.run
 	.venv/bin/pip install --quiet $(TORCH)
 	.venv/bin/pip install --quiet --editable ".[dev]"
+	touch $@
+
+.venv/.spark: .venv/.dev
+	.venv/bin/pip install --quiet --editable ".[spark]"
 	touch $@
 
 # QuickUMLS, MedCAT and mmlite, with spaCy's English model from conda-forge. medspaCy needs numpy 1, so it lives apart.
