@@ -28,7 +28,8 @@ def _page(source: Path) -> Iterator[str]:
     yield f'.TH {name.upper()} {section} "" "conch-tools {__version__}"\n.ad l\n.nh'
     command = _command(name) if section == "1" else None
     if command:
-        yield f".SH NAME\n{_roff(name)} \\- {_roff(command.help[0].lower() + command.help[1:].rstrip('.'))}\n.SH SYNOPSIS"
+        summary = command.help[0].lower() + command.help[1:].rstrip(".")
+        yield f".SH NAME\n{_roff(name)} \\- {_roff(summary)}\n.SH SYNOPSIS"
         for called, own in _subcommands(name, command):
             arguments = [parameter.metavar for parameter in own.params if parameter.param_type_name == "argument"]
             yield f".B {_roff(called)}\n{' '.join(['[OPTIONS]', *arguments])}\n.br"

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -118,7 +118,7 @@ def with_context(sentences: Iterable[Parsed], window: int) -> Iterator[Span]:
     previous = None
     for parsed in sentences:
         if parsed is PAUSE:
-            yield PAUSE
+            yield cast("Span", PAUSE)
             continue
         if is_new_note(previous, parsed.sentence):
             yield from ready(-1)

@@ -17,7 +17,13 @@ MAX_PHRASE_TOKENS = 14
 _PENN_ROLES = {
     **dict.fromkeys(["NN", "NNS", "NNP", "NNPS", "FW"], "N"),
     **dict.fromkeys(["JJ", "JJR", "JJS", "AFX"], "J"),
-    **{"VBN": "V", "VBG": "G", "RB": "R", "POS": "P", "CD": "C", "PRP$": "D", ",": ","},
+    "VBN": "V",
+    "VBG": "G",
+    "RB": "R",
+    "POS": "P",
+    "CD": "C",
+    "PRP$": "D",
+    ",": ",",
 }
 _CHUNK_ROLES = {"B-NP": "B", "I-NP": "I", "B-ADJP": "J", "I-ADJP": "J", "B-PP": "O"}
 

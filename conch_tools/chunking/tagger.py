@@ -78,7 +78,7 @@ class PosTagger:
     def tag(self, tokens: Sequence[str]) -> Array:
         """For each token, as `with_edges` gives them, a position in `tags`. Most words need no network."""
         rows = self._cache.rows(tokens)
-        tags = self._cache.table[rows, 0].astype(np.intp)
+        tags: Array = self._cache.table[rows, 0].astype(np.intp)
         unsettled = np.flatnonzero(tags < 0)
         for start in range(0, len(unsettled), _ROWS_AT_ONCE):
             some = unsettled[start : start + _ROWS_AT_ONCE]

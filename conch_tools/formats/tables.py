@@ -65,7 +65,7 @@ def read_cells(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 
 
 def read_pairs(path: Path, keys: Collection[str], values: Collection[str]) -> Iterator[tuple[str, str, str]]:
-    """The place, key and value of each row of a two-column list, whose header is optional and may use any names given."""
+    """The place, key and value of each row of a two-column list, whose optional header may use any name given."""
     name, top = place(path), list(_lines(path, "utf-8"))
     top = ["\n" if line.startswith("#") else line for line in top]
     table = _under_header(name, top, iter(()), [keys, values])

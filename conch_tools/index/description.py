@@ -34,7 +34,7 @@ def find_concepts(index: Index, query: str) -> list[dict[str, Any]]:
     concepts = {name.concept.number: name.concept for name in index.named(words(query))}
     found = list(concepts.values()) or index.with_id_or_code(query.strip())
     if not found:
-        raise InputError(f"no concept has that name, id or code; conch-link --all --top 5 shows the nearest names")
+        raise InputError("no concept has that name, id or code; conch-link --all --top 5 shows the nearest names")
     return [_describe_concept(index, concept) for concept in found]
 
 

@@ -32,8 +32,8 @@ def nearest_senses(
                 if wanted.allows(neighbour.name.concept)
             ]
             near.sort(key=lambda neighbour: -neighbour.similarity)
-            found = [vector_link(neighbour, phrase.core, len(phrase.words)) for neighbour in near]
-            links[key] = one_per_concept([*_exact(questions[key], wanted), *found])
+            close = [vector_link(neighbour, phrase.core, len(phrase.words)) for neighbour in near]
+            links[key] = one_per_concept([*_exact(questions[key], wanted), *close])
         pending = [key for key in pending if len(links[key]) < count and nodes < min(index.graph.size, MOST_NODES)]
         nodes *= 4
     return {

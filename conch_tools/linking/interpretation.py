@@ -119,7 +119,7 @@ class Interpreter:
 
     def _with_other_senses(self, key: Key, first: Reading) -> Reading:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
-        senses = []
+        senses: list[Sense] = []
         for number, expansion in enumerate(key.expansions):
             question = self.question(key, number)
             if question is None or (question.term and question.term.overridden):

@@ -11,7 +11,6 @@ from conch_tools.text.casing import can_stand_for
 from conch_tools.text.terms import DETERMINERS
 from conch_tools.text.tokens import words
 
-
 _NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
 
 

@@ -90,12 +90,16 @@ def _folder_parts(root: Path, archives: ExitStack) -> Iterator[Part]:
         unpacked = [name for name in sorted(names) if _TABLE_FILE.fullmatch(name)]
         for name in unpacked:
             file = Path(parent, name)
-            yield Part(PurePosixPath(below / name), file.stat().st_size, partial(file.open, "rb"))
+            yield Part(PurePosixPath(below / name), file.stat().st_size, partial(_open_bytes, file))
         if unpacked or len(below.parts) == _MAX_FOLDER_DEPTH:
             folders.clear()
         for name in sorted(names):
             if _holds_tables(name) and not unpacked:
-                yield from _archive_parts(Path(parent, name).open("rb"), Path(parent, name), archives, nested=True)
+                yield from _archive_parts(_open_bytes(Path(parent, name)), Path(parent, name), archives, nested=True)
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _holds_tables(name: str) -> bool:

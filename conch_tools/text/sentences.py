@@ -21,10 +21,9 @@ def tokenize(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
         if record is PAUSE or "tokens" in record:
             yield cast("Sentence", record)
             continue
-        note = cast("Note", record)
-        splitter = splitter or _Splitter(note)
-        yield from splitter.feed(note["text"], final=not note.get("continued"))
-        if not note.get("continued"):
+        splitter = splitter or _Splitter(record)
+        yield from splitter.feed(record["text"], final=not record.get("continued"))
+        if not record.get("continued"):
             splitter = None
 
 
@@ -51,10 +50,9 @@ def whole_notes(records: Iterable[Note | Sentence]) -> Iterator[Note]:
             pieces += "\n" * (sentence["start"] - (end if pieces else 0)), sentence["text"]
             end = sentence["end"]
             record = {"id": sentence["doc"], "text": "", "continued": "last" not in sentence}
-        note = cast("Note", record)
-        pieces.append(note["text"])
-        if not note.get("continued"):
-            yield {**note, "text": "".join(pieces)}
+        pieces.append(record["text"])
+        if not record.get("continued"):
+            yield {**record, "text": "".join(pieces)}
             pieces = []
 
 

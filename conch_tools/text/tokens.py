@@ -16,7 +16,7 @@ TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_WORD = rf"\d+\.\d+|(?<!\w['’])[^\W_](?:[^\W_]|[\u0300-\u036f])*|(?![sS]\b)[^\W_]+"
+_WORD = r"\d+\.\d+|(?<!\w['’])[^\W_](?:[^\W_]|[\u0300-\u036f])*|(?![sS]\b)[^\W_]+"
 WORD = re.compile(_WORD)
 _WORD_OR_MARK = re.compile(rf"{_WORD}|[^\w\s\ufeff]")
 

@@ -33,7 +33,7 @@ def fit(
 
     def passes() -> Iterator[torch.Tensor]:
         while True:
-            yield from torch.randperm(examples).split(batch_size)
+            yield from torch.split(torch.randperm(examples), batch_size)
 
     descend(description, modules, loss, passes(), max(epochs * -(-examples // batch_size), MIN_STEPS), rate)
 

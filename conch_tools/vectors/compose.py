@@ -61,7 +61,7 @@ def focus(phrases: Sequence[str], vectors: WordVectors) -> Floats:
 def reciprocal_means(contexts: Sequence[Sequence[str]], vectors: WordVectors) -> Floats:
     """Means in which the d-th word from the phrase weighs 1/d (eq. 5)."""
     distances = np.array([distance for context in contexts for distance in range(1, len(context) + 1)], np.float32)
-    return vectors.means([[word.lower() for word in context] for context in contexts], 1 / distances)
+    return vectors.means([[word.lower() for word in context] for context in contexts], np.reciprocal(distances))
 
 
 def _focus_once_each(phrases: Sequence[str], vectors: WordVectors, known: dict[str, str]) -> list[str]:

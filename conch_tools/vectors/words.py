@@ -62,7 +62,7 @@ class WordVectors:
         rows = np.fromiter(map(self.row, words), np.intp, len(words))
         vectors = self.table[rows].astype(np.float32)
         unknown = np.flatnonzero(rows < 0)
-        vectors[unknown] = self.from_subwords([words[position] for position in unknown])
+        vectors[unknown] = self.from_subwords([words[position] for position in unknown.tolist()])
         return vectors
 
     def from_subwords(self, words: Sequence[str]) -> Floats:

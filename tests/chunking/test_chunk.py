@@ -19,9 +19,18 @@ def test_the_record_of_a_phrase(sh):
     sh.write("n1.txt", "HPI: Denies any chest pain.")
     (span,) = sh.records("conch-chunk n1.txt")
     assert span == {
-        **{"doc": "n1", "start": 12, "end": 26, "text": "any chest pain", "nonspace_start": 10, "head": "pain"},
-        **{"left": ["hpi", ":", "denies"], "right": ["."], "sentence": "Denies any chest pain.", "sentence_start": 5},
-        **{"section": "history_of_present_illness", "last": True},
+        "doc": "n1",
+        "start": 12,
+        "end": 26,
+        "text": "any chest pain",
+        "nonspace_start": 10,
+        "head": "pain",
+        "left": ["hpi", ":", "denies"],
+        "right": ["."],
+        "sentence": "Denies any chest pain.",
+        "sentence_start": 5,
+        "section": "history_of_present_illness",
+        "last": True,
     }
 
 
