@@ -19,6 +19,7 @@ from conch_tools.vectors.compose import decode_vectors
 
 CACHED_READINGS = 200_000
 SEARCHED_NODES = 3
+COMMON_WORDS = 15_000
 MIN_MENTION_PROBABILITY = 0.15  # of a phrase without its context; below it, nothing is searched
 
 
@@ -97,11 +98,15 @@ class Interpreter:
         if not self._labeller:
             return set(questions)
         named = {key for key, question in questions.items() if question.term and question.term.label}
-        others = [key for key in questions if key not in named]
+        others = [key for key in questions if key not in named and not self._is_plain_word(questions[key].phrase)]
         nothing = self._labeller.probabilities([example_of(questions[key].phrase) for key in others])[:, 0].tolist()
         return named.union(
             key for key, none in zip(others, nothing, strict=True) if 1 - none >= MIN_MENTION_PROBABILITY
         )
+
+    def _is_plain_word(self, phrase: Phrase) -> bool:
+        """A word that is common, and yet no name, is no mention on its own."""
+        return phrase.core == len(phrase.words) - 1 and 0 <= self._index.vectors.row(phrase.words[-1]) < COMMON_WORDS
 
     def _is_worth_a_search(self, question: Question) -> bool:
         phrase, shouted, term = question

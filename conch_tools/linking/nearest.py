@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools.index.file import Index, Name
-from conch_tools.linking.spelling import contradicts, is_misspelling, overlap, trigrams
+from conch_tools.linking.spelling import contradicts, is_misspelling, look_alike, overlap, same_stem, trigrams
 from conch_tools.linking.terms import likelihood
 from conch_tools.matrices import unit
 from conch_tools.storage import Floats
@@ -18,6 +18,7 @@ from conch_tools.text.tokens import words
 SPELLING_WEIGHT = 0.25  # of the letter trigrams in a similarity; the cosine has the rest
 MIN_COSINE = 0.7
 MIN_WORD_COSINE = 0.6  # between a word of the name and the word of the phrase that accounts for it
+SLIP_COSINE = 0.85  # between a word and a misspelling so common that it has a vector of its own
 SURE_COSINE = 0.95  # so near that the words need not pair off
 _FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS
 
@@ -33,6 +34,7 @@ class NameSearch:
     def __init__(self, index: Index, exhaustive: bool) -> None:
         self._index, self._exhaustive = index, exhaustive
         self._direction = lru_cache(maxsize=50_000)(lambda word: unit(index.vectors.cached([word])[0]))
+        self._closeness = lru_cache(maxsize=200_000)(self._compare)
 
     def neighbours(
         self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int, floor: float = -1
@@ -61,21 +63,46 @@ class NameSearch:
         """The positions of the phrase's words that say what the name says; None if the name says more, or else."""
         if is_acronym(neighbour.name.text):
             return None
-        partners = [self._partner(word, phrase) for word in neighbour.words if word not in _FUNCTION_WORDS]
-        if None not in partners:
-            used = sorted({position for position in partners if position is not None})
-        elif neighbour.cosine >= SURE_COSINE and all(self._index.vectors.row(word) >= 0 for word in phrase):
-            used = list(range(len(phrase)))
-        else:
+        content = [word for word in neighbour.words if word not in _FUNCTION_WORDS]
+        free = [position for position, word in enumerate(phrase) if word not in _FUNCTION_WORDS]
+        if len(content) > len(free):
             return None
-        return used if used and not contradicts(phrase, neighbour.words) else None
+        used, unpaired = [], []
+        for word in sorted(content, key=lambda word: word not in phrase):
+            position = self._partner(word, phrase, free)
+            if position is None:
+                unpaired.append(word)
+            else:
+                free.remove(position)
+                used.append(position)
+        if unpaired:
+            if neighbour.cosine < SURE_COSINE or not all(self._is_known(phrase[position]) for position in free):
+                return None
+            if any(look_alike(word, phrase[position]) for word in unpaired for position in free):
+                return None
+            used += free
+        return sorted(used) if used and not contradicts(phrase, neighbour.words) else None
 
-    def _partner(self, word: str, phrase: Sequence[str]) -> int | None:
-        if word in phrase:
-            return phrase.index(word)
-        direction, known = self._direction(word), self._index.vectors.row
-        cosine, position = max((float(direction @ self._direction(other)), n) for n, other in enumerate(phrase))
+    def _partner(self, word: str, phrase: Sequence[str], free: Sequence[int]) -> int | None:
+        best, nearest = None, 0.0
+        for position in free:
+            if phrase[position] == word:
+                return position
+            if (closeness := self._closeness(word, phrase[position])) > nearest:
+                best, nearest = position, closeness
+        return best
+
+    def _compare(self, word: str, written: str) -> float:
+        """Above zero if the written word can stand for the name's: as a form of it, a misspelling or a synonym."""
+        cosine = float(self._direction(word) @ self._direction(written))
         # A word without a row of its own has a vector only by its letters, so only its letters can vouch for it.
-        if cosine >= MIN_WORD_COSINE and known(word) >= 0 and known(phrase[position]) >= 0:
-            return position
-        return next((n for n, other in enumerate(phrase) if is_misspelling(other, word) and known(other) < 0), None)
+        if not self._is_known(written):
+            return float(is_misspelling(written, word) or same_stem(word, written))
+        if cosine < MIN_WORD_COSINE or not self._is_known(word):
+            return 0
+        if look_alike(word, written):
+            return cosine * (same_stem(word, written) or (cosine >= SLIP_COSINE and is_misspelling(written, word)))
+        return cosine
+
+    def _is_known(self, word: str) -> bool:
+        return self._index.vectors.row(word) >= 0

@@ -9,7 +9,7 @@ from conch_tools.linking.nearest import NameSearch, Neighbour
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
 from conch_tools.terminology.semantic_types import DRUGS
-from conch_tools.text.terms import ABNORMAL
+from conch_tools.text.terms import ABNORMAL, INSTITUTIONS
 
 
 class Choice(Enum):
@@ -100,7 +100,10 @@ class Reader:
         """The head is no name of a mention, but words before it can be, as in `the Lasix dose`."""
         phrase, size = question.phrase, len(question.phrase.words)
         end = question.term.start if question.term else phrase.head
-        inner = [exact_links(phrase, term) for term in self._terms.before(phrase, end, question.shouted) if term.label]
+        if phrase.words[phrase.head] in INSTITUTIONS:
+            return NO_MENTION
+        terms = self._terms.before(phrase, end, question.shouted)
+        inner = [exact_links(phrase, term) for term in terms if term.names[-1].concept.label]
         if not may_be_mention or not self._labels:
             return _senses(phrase, inner[0], inner[0][0].end) if inner else NO_MENTION
         senses = [_sense(phrase, inner[0], inner[0][0].end) if inner else Sense(None, [], phrase, 0, size)]

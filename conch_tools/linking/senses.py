@@ -14,7 +14,7 @@ from conch_tools.records import Span
 from conch_tools.text.tokens import words
 from conch_tools.vectors.compose import reciprocal_means
 
-MIN_LABEL_PROBABILITY = 0.5
+MIN_LABEL_PROBABILITY = 0.7
 # The evidence for a sense is a sum of logarithms of odds.
 PER_RANK = 0.7  # against each place that it stands behind the likeliest
 PER_COSINE = 8.0  # between the context's vector and that of the concept's name and definitions

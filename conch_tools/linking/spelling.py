@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from os.path import commonprefix
 
 _NUMERALS = dict(zip("i ii iii iv v vi vii viii ix".split(), "123456789", strict=True))
 _NUMERALS |= dict(zip("one two three four five first second third 1st 2nd 3rd".split(), "12345123123", strict=True))
@@ -28,9 +29,15 @@ _OPPOSITES = [
         ("intra|internal", "extra|external"),
         ("pre[^s]|ante[pn]", "post[^e]"),
         ("gain", "loss"),
+        ("strength|strong", "weak"),
     ]
 ]
 _NEGATING = re.compile(r"non?$|not$|without$|non(?=[a-z]{4})")
+_NEGATING_PREFIXES = frozenset("a an ab un in im ir de dis anti mal".split())
+_ENDINGS = frozenset(
+    " s e es ed ing ion ions ation ated ating al ial ual eal ic ical ous ive y ies ia a ae ata um us i ar ary ular "
+    "ness ity ency ence ent ant ance is ism sis ses tic ure ment ful ied".split(" ")
+)
 
 
 def _marks(words: Sequence[str]) -> set[str]:
@@ -56,18 +63,18 @@ def contradicts(phrase: Sequence[str], name: Sequence[str]) -> bool:
 
 
 def _negates(word: str, other: str) -> bool:
-    return word.endswith(other) and word[: -len(other)] in (
-        "a",
-        "an",
-        "ab",
-        "un",
-        "in",
-        "im",
-        "ir",
-        "de",
-        "dis",
-        "anti",
-    )
+    return word.partition(other[:7])[0] in _NEGATING_PREFIXES and other[:7] in word
+
+
+def same_stem(word: str, other: str) -> bool:
+    """Whether two words differ only in a grammatical ending, as `ulcerated` and `ulceration` do."""
+    shared = len(commonprefix([word, other]))
+    return any(word[size:] in _ENDINGS and other[size:] in _ENDINGS for size in range(4, shared + 1))
+
+
+def look_alike(word: str, other: str) -> bool:
+    """Subwords put such words' vectors close together, whatever they mean."""
+    return word[:4] == other[:4] or overlap(trigrams([word]), trigrams([other])) >= 0.4
 
 
 def is_misspelling(word: str, other: str) -> bool:

@@ -102,6 +102,8 @@ class TermFinder:
     def _fits_case(self, written: str, name: str, shouted: bool) -> bool:
         if not is_acronym(name):
             return True
+        if len(written) < len(name) and name.isupper():  # AIDS is no plural of AID
+            return False
         if len(written) > len(name):
             written = written[:-1] if written[:-1].isupper() else ""  # a plural: UTIs
         if not self._english and len(name) < 5:

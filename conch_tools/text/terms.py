@@ -22,6 +22,11 @@ QUALIFIERS = _listed(
     "recurrent continued ongoing worsening obvious gross apparent definite known multiple several few more similar "
     "same associated underlying usual appropriate adequate good first second last next x cm mm to or and"
 )
+# A term before one of these names a place or a paper, as in `the pain clinic`.
+INSTITUTIONS = _listed(
+    "department dept center centre hospital clinic unit ward suite room service services team facility "
+    "institute association society specialist nurse doctor physician summary form"
+)
 
 
 def head_word(text: str) -> str:
