@@ -1,6 +1,5 @@
 """conch-assert"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,15 +11,11 @@ from conch_tools.streams import STDIN
 
 app = new_app()
 
-RulesPath = Annotated[
-    Path | None, typer.Option("--rules", metavar="FILE", help="Your own table of cues, which extends the bundled one.")
-]
-
 
 @app.command()
 def main(
     spans: options.Spans = STDIN,
-    rules: RulesPath = None,
+    rules: options.RulesPath = None,
     show_rules: Annotated[bool, typer.Option("--show-rules", help="Print the bundled rules, and stop.")] = False,
     version: options.Version = False,
 ) -> None:

@@ -96,6 +96,9 @@ Top = Annotated[
 ]
 MinScore = Annotated[float, typer.Option(metavar="SCORE", min=0, max=1, help="Null the links that score less.")]
 Under = Annotated[str | None, typer.Option(metavar="IDS", help="Keep only mentions at or below one of these concepts.")]
+RulesPath = Annotated[
+    Path | None, typer.Option("--rules", metavar="FILE", help="Your own table of cues, which extends the bundled one.")
+]
 BoundaryOption = Annotated[
     Boundary, typer.Option("--boundary", case_sensitive=False, help="Span the whole phrase, or only the term in it.")
 ]

@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import BinaryIO, NoReturn
 
 import typer
 
-from conch_tools.errors import InputError, UsageError
+from conch_tools.errors import UsageError, describe
 from conch_tools.reporting import ConchWarning
 
 
@@ -38,12 +37,14 @@ def print_text(text: str) -> None:
         out.write(text.encode() + b"\n")
 
 
+def tell(message: object) -> None:
+    """One line on stderr, after the command's name."""
+    print(f"{Path(sys.argv[0]).name}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+
+
 def run(app: typer.Typer) -> NoReturn:
     """Run a command and exit: 0, 1 for bad data, 2 for bad usage, 130 on Ctrl-C."""
     name = Path(sys.argv[0]).name
-
-    def tell(message: object) -> None:
-        print(f"{name}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
     def fail(status: int, message: object) -> NoReturn:
         tell(message)
@@ -64,15 +65,6 @@ def run(app: typer.Typer) -> NoReturn:
         fail(2, f"{error.format_message().rstrip('.')}; see {name} --help")
     except UsageError as error:
         fail(2, error)
-    except InputError as error:
-        fail(1, error)
-    except OSError as error:
-        if error.filename is None:
-            fail(1, f"cannot read or write: {error.strerror}; check the disk and the redirections")
-        fail(1, f"{error.filename}: {error.strerror}; check the path")
-    except MemoryError:
-        fail(1, "out of memory; give it more, or less input at a time")
-    except Exception as error:  # its message, or a traceback, could quote a note
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        fail(1, f"unexpected {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}; please report it")
+    except Exception as error:
+        fail(1, describe(error))
     sys.exit(status or 0)

@@ -1,0 +1,1 @@
+"""The whole pipe in one process, or in several that share one index."""

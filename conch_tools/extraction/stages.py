@@ -1,0 +1,44 @@
+"""The stages, loaded once and joined without JSON between them."""
+
+import gc
+from collections.abc import Iterable, Iterator
+
+from conch_tools.assertion.assertions import assert_spans
+from conch_tools.assertion.rules import load_rules
+from conch_tools.chunking.chunk import Chunker, chunk
+from conch_tools.errors import InputError
+from conch_tools.extraction.settings import Settings
+from conch_tools.index.default import open_index
+from conch_tools.linking.link import Linker, link
+from conch_tools.records import Note, Sentence, Span
+from conch_tools.terminology.names import ENGLISH
+from conch_tools.text.sentences import tokenize
+from conch_tools.vectors.compose import compose
+
+
+class Stages:
+    def __init__(self, settings: Settings) -> None:
+        self.index = open_index(settings.index)
+        self.settings = settings._replace(index=self.index.path)
+        self._chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
+        self._linker = Linker(self.index, settings.link)
+        self._rules = load_rules(settings.rules)
+        if self.index.language != ENGLISH and not settings.rules:
+            raise InputError(
+                f"{self.index.path}: the index is in {self.index.language}, but the bundled assertion rules are "
+                "English; give yours with --rules"
+            )
+
+    def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
+        spans = chunk(tokenize(notes), self._chunker)
+        spans = compose(spans, self.index.vectors, self.settings.composition, self.index.language)
+        return assert_spans(link(spans, self._linker), self._rules)
+
+    def share(self) -> None:
+        """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""
+        _ = self.index.graph
+        gc.freeze()
+
+
+def ends_note(record: Note | Sentence) -> bool:
+    return "last" in record if "tokens" in record else not record.get("continued")
