@@ -1,5 +1,6 @@
 """How every command starts and ends: one-line errors, exit statuses, signals and stdout."""
 
+import gc
 import os
 import signal
 import sys
@@ -52,6 +53,7 @@ def run(app: typer.Typer) -> NoReturn:
 
     # Stages run side by side, so BLAS threads would only fight them for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(500_000, 50, 50)  # the caches hold millions of objects, and hardly any cycle
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     warnings.simplefilter("ignore")  # other libraries' warnings can quote their input

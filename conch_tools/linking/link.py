@@ -72,16 +72,18 @@ def _every_span(spans: Sequence[Span], linker: Linker) -> list[Mention]:
 
 
 def _mentions(spans: Sequence[Span], sentences: Sequence[int], linker: Linker) -> list[Mention]:
-    readings = linker.interpreter.readings(spans, joints(spans, sentences))
+    joined = joints(spans, sentences)
+    readings = linker.interpreter.readings(spans, joined)
     kept = [n for n, reading in enumerate(readings) if reading is not NO_MENTION or "confidence" in spans[n]]
     senses = choose_senses([spans[n] for n in kept], [readings[n] for n in kept], linker.index, linker.labeller)
     by_sentence: defaultdict[int, list[Mention]] = defaultdict(list)
     for n, sense in zip(kept, senses, strict=True):
         if "confidence" in spans[n]:
             by_sentence[sentences[n]].append((spans[n], _as_tagged(spans[n], readings[n], sense)))
-        elif sense and sense.label:
-            by_sentence[sentences[n]].append((spans[n], sense))
-    return list(chain.from_iterable(map(_apart, by_sentence.values())))
+        elif sense and (sense.label or (joined[n] and sense.links and sense.links[0].match != "vector")):
+            by_sentence[sentences[n]].append((spans[n], sense))  # `date of discharge` hides `discharge`
+    apart = chain.from_iterable(map(_apart, by_sentence.values()))
+    return [(span, sense) for span, sense in apart if (sense and sense.label) or "confidence" in span]
 
 
 def _as_tagged(span: Span, reading: Reading, chosen: Sense | None) -> Sense | None:
