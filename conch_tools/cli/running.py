@@ -69,4 +69,5 @@ def run(app: typer.Typer) -> NoReturn:
         fail(2, error)
     except Exception as error:
         fail(1, describe(error))
+    gc.freeze()  # collecting the caches would only delay the exit
     sys.exit(status or 0)

@@ -20,7 +20,7 @@ from conch_tools.vectors.compose import decode_vectors
 CACHED_READINGS = 200_000
 SEARCHED_NODES = 3
 COMMON_WORDS = 15_000
-MIN_MENTION_PROBABILITY = 0.15  # of a phrase without its context; below it, nothing is searched
+MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context; below it, nothing is searched
 
 
 class Key(NamedTuple):
@@ -88,7 +88,8 @@ class Interpreter:
         questions = {key: found for key in keys if (found := self.question(key))}
         unanswered = {key: question for key, question in questions.items() if not question.is_answered}
         likely = self._likely_mentions(unanswered)
-        searched = {key: unanswered[key] for key in likely if self._is_worth_a_search(unanswered[key])}
+        alike_together = sorted(likely, key=lambda key: key.text[::-1])  # their searches meet the same nodes
+        searched = {key: unanswered[key] for key in alike_together if self._is_worth_a_search(unanswered[key])}
         neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, MIN_COSINE), strict=True))
         for key, question in questions.items():
             reading = self._reader.read(question, neighbours.get(key, ()), key in likely)

@@ -16,7 +16,7 @@ from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS
 from conch_tools.text.tokens import words
 
 SPELLING_WEIGHT = 0.25  # of the letter trigrams in a similarity; the cosine has the rest
-MIN_COSINE = 0.7
+MIN_COSINE = 0.75
 MIN_WORD_COSINE = 0.6  # between a word of the name and the word of the phrase that accounts for it
 SLIP_COSINE = 0.85  # between a word and a misspelling so common that it has a vector of its own
 SURE_COSINE = 0.95  # so near that the words need not pair off
@@ -33,7 +33,8 @@ class Neighbour(NamedTuple):
 class NameSearch:
     def __init__(self, index: Index, exhaustive: bool) -> None:
         self._index, self._exhaustive = index, exhaustive
-        self._direction = lru_cache(maxsize=50_000)(lambda word: unit(index.vectors.cached([word])[0]))
+        self._direction = lru_cache(maxsize=50_000)(lambda word: unit(index.vectors.table[index.vectors.row(word)]))
+        self._is_known = lru_cache(maxsize=100_000)(lambda word: index.vectors.row(word) >= 0)
         self._closeness = lru_cache(maxsize=200_000)(self._compare)
 
     def neighbours(
@@ -94,15 +95,12 @@ class NameSearch:
 
     def _compare(self, word: str, written: str) -> float:
         """Above zero if the written word can stand for the name's: as a form of it, a misspelling or a synonym."""
-        cosine = float(self._direction(word) @ self._direction(written))
         # A word without a row of its own has a vector only by its letters, so only its letters can vouch for it.
         if not self._is_known(written):
             return float(is_misspelling(written, word) or same_stem(word, written))
-        if cosine < MIN_WORD_COSINE or not self._is_known(word):
+        cosine = float(self._direction(word) @ self._direction(written)) if self._is_known(word) else 0
+        if cosine < MIN_WORD_COSINE:
             return 0
         if look_alike(word, written):
             return cosine * (same_stem(word, written) or (cosine >= SLIP_COSINE and is_misspelling(written, word)))
         return cosine
-
-    def _is_known(self, word: str) -> bool:
-        return self._index.vectors.row(word) >= 0

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
-from conch_tools.text.tokens import WORD, lower, words
+from conch_tools.text.tokens import WORD, lower, words, written_words
 
 MAX_WORDS = 40  # of a longer span, only the start is read
 _OWNERS = ("patient", "pt", "child", "baby")
@@ -22,7 +22,7 @@ class Phrase:
         self.words = tuple(map(str.lower if text.isascii() else lower, written))
         self.head = _head_position(self.words, head)
         self.expanded: list[bool] = []  # for each word, if any is
-        if expansion and (spelt := WORD.findall(expansion)[:MAX_WORDS]):
+        if expansion and (spelt := written_words(expansion)[:MAX_WORDS]):
             head_start = self.offsets[self.head][0]
             self._offsets, self.expanded = _aligned(written, self.offsets, spelt)
             self.written, self.words = spelt, tuple(map(lower, spelt))
@@ -41,7 +41,7 @@ class Phrase:
 
     def words_before(self, offset: int) -> int:
         if self._offsets is None:
-            return min(len(WORD.findall(self._text, 0, offset)), MAX_WORDS)
+            return min(len(written_words(self._text[:offset])), MAX_WORDS)
         return sum(start < offset for start, _ in self._offsets)
 
     @property
@@ -61,7 +61,7 @@ class Phrase:
 
 def read_phrase(text: str, expansion: str | None, head: str | None, english: bool) -> Phrase | None:
     """None if the text has no words."""
-    written = WORD.findall(text)[:MAX_WORDS]
+    written = written_words(text)[:MAX_WORDS]
     return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 

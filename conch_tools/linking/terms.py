@@ -83,9 +83,12 @@ class TermFinder:
         return terms
 
     def _names_with(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
-        overridden = self._overrides and self._overrides.get(name_key(chosen, self._index.language))
+        key = name_key(chosen, self._index.language)
+        overridden = self._overrides.get(key)
+        if not overridden and not self._index.keys.get(key):
+            return _NO_NAMES
         names = overridden or self._indexed(chosen)
-        return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
+        return names, bool(overridden), any(is_acronym(name.text) for name in names)
 
     def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
         names = self._index.named(chosen)

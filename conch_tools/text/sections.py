@@ -8,6 +8,7 @@ from conch_tools import data
 
 SUBHEADING = "-"
 _LABEL = re.compile(r"[#*]{0,3} ?([^\W\d_][\w /&,'-]{0,60}?)\**[ \t]{0,3}(:\**|;|[-–](?=\s)|(?=\r|\n))")
+_MAY_END_LABEL = re.compile(r"[^:;\r\n.–-]{0,80}+[:;\r\n–-]")  # far quicker to fail
 _NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
 _CAPITALS_BEFORE_COLON = re.compile(r"(?<![\w-])[A-Z][A-Z /&]{1,50}$")
 
@@ -30,7 +31,7 @@ def section_named(label: str) -> str | None:
 
 def heading_at(text: str, position: int, newlines_before: int) -> Heading | None:
     """The known heading that starts here. Without a colon it must start a line, and not look like prose."""
-    match = _LABEL.match(text, position)
+    match = _MAY_END_LABEL.match(text, position) and _LABEL.match(text, position)
     if not match:
         return None
     label, mark = match.groups()

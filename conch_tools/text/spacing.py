@@ -6,4 +6,6 @@ def without_space(text: str) -> str:
 
 
 def nonspace_length(text: str) -> int:
+    if text.isprintable():  # its only space is the plain one
+        return len(text) - text.count(" ")
     return len(without_space(text))
