@@ -1,5 +1,6 @@
 """Which concepts lie below which."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -29,6 +30,9 @@ class Hierarchy:
 
     def children(self, concept: int) -> list[int]:
         return self._named(self._children_of(np.array([concept], np.int32)))
+
+    def child_count(self, concept: int) -> int:
+        return bisect_right(self._parents.data, concept) - bisect_left(self._parents.data, concept)
 
     def at_or_below(self, concepts: Iterable[int]) -> set[int]:
         """Sources disagree, so their hierarchies together have cycles; each concept is visited once."""

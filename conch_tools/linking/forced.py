@@ -1,16 +1,23 @@
 """The nearest concepts of spans, however far: for `--all`, for a tagger's spans, and to fill `--top`."""
 
+import math
 from collections.abc import Sequence
 
 from conch_tools.index.file import Index
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.interpretation import Interpreter, Key
 from conch_tools.linking.links import Link, exact_links, one_per_concept, vector_link
+from conch_tools.linking.nearest import Neighbour
 from conch_tools.linking.readings import Question, Sense
 from conch_tools.linking.spelling import contradicts
+from conch_tools.matrices import unit
+from conch_tools.text.terms import content_words
 
-FIRST_NODES, MOST_NODES = 16, 4096
-CONTRADICTION = 0.1  # taken from the similarity of a name that has another number, or the opposite word
+FIRST_NODES, MOST_NODES = 32, 4096
+# When no name says just what the phrase says, a broader concept is right more often than a narrower one.
+CONTRADICTION = 0.05  # taken from the similarity of a name that has another number, or the opposite word
+PER_EXTRA_WORD = 0.045  # taken for each word of the name that the phrase has nothing like
+PER_LOG_CHILDREN = 0.026  # added for a concept that has others below it
 
 
 def nearest_senses(
@@ -26,8 +33,9 @@ def nearest_senses(
         ):
             phrase = questions[key].phrase
             core = phrase.words[phrase.core :]
+            neighbours += interpreter.inner_neighbours(key, questions[key])
             near = [
-                neighbour._replace(similarity=neighbour.similarity - CONTRADICTION * contradicts(core, neighbour.words))
+                neighbour._replace(similarity=_fit(core, neighbour, index))
                 for neighbour in neighbours
                 if wanted.allows(neighbour.name.concept)
             ]
@@ -40,6 +48,18 @@ def nearest_senses(
         key: Sense(links[key][0].label if links[key] else None, links[key], phrase, 0, len(phrase.words))
         for key, (phrase, _, _) in questions.items()
     }
+
+
+def _fit(phrase: Sequence[str], neighbour: Neighbour, index: Index) -> float:
+    name = content_words(neighbour.words)
+    directions = unit(index.vectors.cached([*name, *content_words(phrase)]))
+    likest = (directions[: len(name), None] * directions[len(name) :]).sum(axis=2).max(axis=1)
+    return (
+        neighbour.similarity
+        - CONTRADICTION * contradicts(phrase, neighbour.words)
+        - PER_EXTRA_WORD * float((1 - likest).sum())
+        + PER_LOG_CHILDREN * math.log1p(index.hierarchy.child_count(neighbour.name.concept.number))
+    )
 
 
 def _exact(question: Question, wanted: ConceptFilter) -> Sequence[Link]:

@@ -123,6 +123,13 @@ class Interpreter:
         cores = [phrase.words[phrase.core :] for phrase, _, _ in questions.values()]
         return self.search.neighbours(cores, vectors, nodes, floor)
 
+    def inner_neighbours(self, key: Key, question: Question) -> list[Neighbour]:
+        """The names that stand in the phrase. They can be far from it, and still be its best concept."""
+        phrase, shouted, term = question
+        terms = [*filter(None, [term]), *self.terms.before(phrase, len(phrase.words), shouted)]
+        (vector,) = decode_vectors([key.vector], self._index.vectors.dimensions)
+        return self.search.compared(phrase.words[phrase.core :], vector, [name for t in terms for name in t.names])
+
     def _with_other_senses(self, key: Key, first: Reading) -> Reading:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
         senses: list[Sense] = []

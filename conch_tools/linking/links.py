@@ -43,7 +43,7 @@ def exact_links(phrase: Phrase, term: Term) -> list[Link]:
 
 
 def vector_link(neighbour: Neighbour, first: int, end: int) -> Link:
-    return Link(neighbour.name, round(max(neighbour.similarity - BY_VECTOR, 0), 3), "vector", first, end)
+    return Link(neighbour.name, round(max(min(neighbour.similarity, 1) - BY_VECTOR, 0), 3), "vector", first, end)
 
 
 def one_per_concept(links: Iterable[Link]) -> Sequence[Link]:

@@ -1,6 +1,6 @@
 """Search for the names nearest to a phrase, and the checks that keep a near miss from becoming a link."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,15 +12,13 @@ from conch_tools.linking.terms import likelihood
 from conch_tools.matrices import unit
 from conch_tools.storage import Floats
 from conch_tools.terminology.names import is_acronym
-from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS
+from conch_tools.text.terms import FUNCTION_WORDS, content_words
 from conch_tools.text.tokens import words
 
-SPELLING_WEIGHT = 0.25  # of the letter trigrams in a similarity; the cosine has the rest
+SPELLING_WEIGHT = 0.12  # of the letter trigrams in a similarity; the cosine has the rest
 MIN_COSINE = 0.75
-MIN_WORD_COSINE = 0.6  # between a word of the name and the word of the phrase that accounts for it
-SLIP_COSINE = 0.85  # between a word and a misspelling so common that it has a vector of its own
+MIN_WORD_COSINE = 0.65  # between a word of the name and the word of the phrase that accounts for it
 SURE_COSINE = 0.95  # so near that the words need not pair off
-_FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS
 
 
 class Neighbour(NamedTuple):
@@ -28,6 +26,15 @@ class Neighbour(NamedTuple):
     words: list[str]
     cosine: float
     similarity: float
+
+
+def _ranked(phrase: Sequence[str], cosines: Iterable[tuple[Name, float]]) -> list[Neighbour]:
+    spelling, neighbours = trigrams(phrase), []
+    for name, cosine in cosines:
+        name_words = words(name.text)
+        similarity = cosine + SPELLING_WEIGHT * (overlap(spelling, trigrams(name_words)) - cosine)
+        neighbours.append(Neighbour(name, name_words, cosine, round(similarity, 4)))
+    return sorted(neighbours, key=lambda neighbour: (-neighbour.similarity, likelihood(neighbour.name)))
 
 
 class NameSearch:
@@ -46,26 +53,22 @@ class NameSearch:
         if len(asked):
             nearest, cosines = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive)
             for position, row, row_cosines in zip(asked.tolist(), nearest.tolist(), cosines.tolist(), strict=True):
-                near = [(node, cosine) for node, cosine in zip(row, row_cosines, strict=True) if cosine >= floor]
-                if near:
-                    found[position] = self._ranked(phrases[position], near)
+                if row_cosines and row_cosines[0] >= floor:
+                    near = [(node, cosine) for node, cosine in zip(row, row_cosines, strict=True) if cosine >= floor]
+                    names = [(name, cosine) for node, cosine in near for name in self._index.names_at(node)]
+                    found[position] = _ranked(phrases[position], names)
         return found
 
-    def _ranked(self, phrase: Sequence[str], near: list[tuple[int, float]]) -> list[Neighbour]:
-        spelling, neighbours = trigrams(phrase), []
-        for node, cosine in near:
-            for name in self._index.names_at(node):
-                name_words = words(name.text)
-                similarity = cosine + SPELLING_WEIGHT * (overlap(spelling, trigrams(name_words)) - cosine)
-                neighbours.append(Neighbour(name, name_words, cosine, round(similarity, 4)))
-        return sorted(neighbours, key=lambda neighbour: (-neighbour.similarity, likelihood(neighbour.name)))
+    def compared(self, phrase: Sequence[str], vector: Floats, names: Sequence[Name]) -> list[Neighbour]:
+        cosines = (unit(self._index.vectors.means([words(name.text) for name in names])) * unit(vector)).sum(axis=1)
+        return _ranked(phrase, zip(names, cosines.tolist(), strict=True))
 
     def meaning(self, phrase: Sequence[str], neighbour: Neighbour) -> list[int] | None:
         """The positions of the phrase's words that say what the name says; None if the name says more, or else."""
         if is_acronym(neighbour.name.text):
             return None
-        content = [word for word in neighbour.words if word not in _FUNCTION_WORDS]
-        free = [position for position, word in enumerate(phrase) if word not in _FUNCTION_WORDS]
+        content = content_words(neighbour.words)
+        free = [position for position, word in enumerate(phrase) if word not in FUNCTION_WORDS]
         if len(content) > len(free):
             return None
         used, unpaired = [], []
@@ -101,6 +104,6 @@ class NameSearch:
         cosine = float(self._direction(word) @ self._direction(written)) if self._is_known(word) else 0
         if cosine < MIN_WORD_COSINE:
             return 0
-        if look_alike(word, written):
-            return cosine * (same_stem(word, written) or (cosine >= SLIP_COSINE and is_misspelling(written, word)))
+        if look_alike(word, written):  # a common misspelling has a row; short words one letter apart are two words
+            return cosine * (same_stem(word, written) or (len(written) > 7 and is_misspelling(written, word)))
         return cosine

@@ -8,8 +8,9 @@ from conch_tools.linking.links import Link, exact_links, vector_link
 from conch_tools.linking.nearest import NameSearch, Neighbour
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
+from conch_tools.terminology.names import is_acronym
 from conch_tools.terminology.semantic_types import DRUGS
-from conch_tools.text.terms import ABNORMAL, INSTITUTIONS
+from conch_tools.text.terms import ABNORMAL, INSTITUTIONS, MEASURES
 
 
 class Choice(Enum):
@@ -60,7 +61,7 @@ def _senses(phrase: Phrase, links: Sequence[Link], end: int | None = None) -> Re
         return Reading(Choice.SETTLED, [_sense(phrase, links, end)])
     senses: dict[object, Sense] = {}
     for link in links:
-        key = link.name.concept.number if link.name.text.isupper() and link.label else link.label
+        key = link.name.concept.number if is_acronym(link.name.text) and link.label else link.label
         others = [other for other in links if other is not link]
         senses.setdefault(key, _sense(phrase, [link, *others], end))
     return Reading(Choice.SETTLED if len(senses) == 1 else Choice.AMONG_SENSES, list(senses.values()))
@@ -104,6 +105,8 @@ class Reader:
             return NO_MENTION
         terms = self._terms.before(phrase, end, question.shouted)
         inner = [exact_links(phrase, term) for term in terms if term.names[-1].concept.label]
+        if inner and phrase.words[phrase.head] in MEASURES and "test" in self._labels:
+            return Reading(Choice.SETTLED, [Sense("test", inner[0], phrase, 0, size)])
         if not may_be_mention or not self._labels:
             return _senses(phrase, inner[0], inner[0][0].end) if inner else NO_MENTION
         senses = [_sense(phrase, inner[0], inner[0][0].end) if inner else Sense(None, [], phrase, 0, size)]

@@ -1,5 +1,7 @@
 """The parts of an English phrase. The word lists are model-written."""
 
+from collections.abc import Sequence
+
 from conch_tools.text.tokens import TOKEN
 
 
@@ -10,6 +12,7 @@ def _listed(words: str) -> frozenset[str]:
 DETERMINERS = _listed("a an the any some this these those his her their your my our its")
 PREPOSITIONS = _listed("of in on at to with")
 CONJUNCTIONS = _listed("and or")
+FUNCTION_WORDS = DETERMINERS | PREPOSITIONS | CONJUNCTIONS
 # These turn a test into a problem.
 ABNORMAL = _listed(
     "abnormal elevated increased raised rising high higher low lower decreased reduced diminished depressed falling "
@@ -27,6 +30,12 @@ INSTITUTIONS = _listed(
     "department dept center centre hospital clinic unit ward suite room service services team facility "
     "institute association society specialist nurse doctor physician summary form"
 )
+# A substance before one of these is measured, not given.
+MEASURES = _listed("level levels concentration concentrations titer titers titre trough genotype serology serologies")
+
+
+def content_words(words: Sequence[str]) -> Sequence[str]:
+    return [word for word in words if word not in FUNCTION_WORDS] or words
 
 
 def head_word(text: str) -> str:
