@@ -66,7 +66,8 @@ def vectors(
     require_extra("train", "gensim", *(["torch"] if synonyms else []))
     check_writable(out)
     if synonyms:
-        from conch_tools.training.synonyms import read_synonyms, tune
+        from conch_tools.training.concepts import read_synonyms
+        from conch_tools.training.synonyms import tune
 
         concepts = read_synonyms(synonyms, language)
     if start:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from conch_tools.index.file import Index
 from conch_tools.linking.joins import is_attached, is_one_mention
 from conch_tools.linking.labeller import Example, Labeller
-from conch_tools.linking.nearest import MIN_COSINE, NameSearch, Neighbour
+from conch_tools.linking.nearest import NameSearch, Neighbour
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.readings import NO_MENTION, Choice, Question, Reader, Reading, Sense
@@ -90,7 +90,7 @@ class Interpreter:
         likely = self._likely_mentions(unanswered)
         alike_together = sorted(likely, key=lambda key: key.text[::-1])  # their searches meet the same nodes
         searched = {key: unanswered[key] for key in alike_together if self._is_worth_a_search(unanswered[key])}
-        neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, MIN_COSINE), strict=True))
+        neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, only_close=True), strict=True))
         for key, question in questions.items():
             reading = self._reader.read(question, neighbours.get(key, ()), key in likely)
             yield key, self._with_other_senses(key, reading) if len(key.expansions) > 1 else reading
@@ -118,10 +118,10 @@ class Interpreter:
         unnamed = phrase.words[phrase.core : term.start] + phrase.words[term.end :] if term else ()
         return not term or any(word not in QUALIFIERS and not word[0].isdigit() for word in unnamed)
 
-    def neighbours(self, questions: Mapping[Key, Question], nodes: int, floor: float) -> list[list[Neighbour]]:
+    def neighbours(self, questions: Mapping[Key, Question], nodes: int, only_close: bool) -> list[list[Neighbour]]:
         vectors = decode_vectors([key.vector for key in questions], self._index.vectors.dimensions)
         cores = [phrase.words[phrase.core :] for phrase, _, _ in questions.values()]
-        return self.search.neighbours(cores, vectors, nodes, floor)
+        return self.search.neighbours(cores, vectors, nodes, only_close)
 
     def inner_neighbours(self, key: Key, question: Question) -> list[Neighbour]:
         """The names that stand in the phrase. They can be far from it, and still be its best concept."""

@@ -17,6 +17,7 @@ from conch_tools.text.tokens import words
 
 SPELLING_WEIGHT = 0.12  # of the letter trigrams in a similarity; the cosine has the rest
 MIN_COSINE = 0.75
+MIN_MISSPELT_COSINE = 0.5  # of a phrase with an unknown word, which must then match by its letters
 MIN_WORD_COSINE = 0.65  # between a word of the name and the word of the phrase that accounts for it
 SURE_COSINE = 0.95  # so near that the words need not pair off
 
@@ -45,19 +46,23 @@ class NameSearch:
         self._closeness = lru_cache(maxsize=200_000)(self._compare)
 
     def neighbours(
-        self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int, floor: float = -1
+        self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int, only_close: bool
     ) -> list[list[Neighbour]]:
-        """The names at each phrase's nearest nodes with a cosine above the floor, most similar first."""
+        """The names at each phrase's nearest nodes, most similar first."""
         found: list[list[Neighbour]] = [[] for _ in phrases]
         asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
         if len(asked):
             nearest, cosines = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive)
             for position, row, row_cosines in zip(asked.tolist(), nearest.tolist(), cosines.tolist(), strict=True):
+                floor = self._least_close(phrases[position]) if only_close else -1
                 if row_cosines and row_cosines[0] >= floor:
                     near = [(node, cosine) for node, cosine in zip(row, row_cosines, strict=True) if cosine >= floor]
                     names = [(name, cosine) for node, cosine in near for name in self._index.names_at(node)]
                     found[position] = _ranked(phrases[position], names)
         return found
+
+    def _least_close(self, phrase: Sequence[str]) -> float:
+        return MIN_COSINE if all(map(self._is_known, phrase)) else MIN_MISSPELT_COSINE
 
     def compared(self, phrase: Sequence[str], vector: Floats, names: Sequence[Name]) -> list[Neighbour]:
         cosines = (unit(self._index.vectors.means([words(name.text) for name in names])) * unit(vector)).sum(axis=1)
@@ -85,6 +90,8 @@ class NameSearch:
             if any(look_alike(word, phrase[position]) for word in unpaired for position in free):
                 return None
             used += free
+        if neighbour.cosine < MIN_COSINE and all(self._is_known(phrase[position]) for position in used):
+            return None
         return sorted(used) if used and not contradicts(phrase, neighbour.words) else None
 
     def _partner(self, word: str, phrase: Sequence[str], free: Sequence[int]) -> int | None:

@@ -1,6 +1,7 @@
 """The choice among a phrase's senses, by its context."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,13 +13,14 @@ from conch_tools.linking.readings import Choice, Reading, Sense
 from conch_tools.matrices import unit
 from conch_tools.records import Span
 from conch_tools.text.tokens import words
-from conch_tools.vectors.compose import reciprocal_means
 
 MIN_LABEL_PROBABILITY = 0.7
 # The evidence for a sense is a sum of logarithms of odds.
 PER_RANK = 0.7  # against each place that it stands behind the likeliest
-PER_COSINE = 8.0  # between the context's vector and that of the concept's name and definitions
+PER_COSINE = 20.0  # between the context's vector and that of the concept's name and definitions
 AGAINST_NO_MENTION = 1.5  # since most phrases are none, the labeller leans that way
+FOR_MEASURED = 2.5  # for a test, if a number follows that is no dose
+_VALUE = re.compile(r"(?:(?:is|was|of|at|:|=) )?\d[\d.,/]*+(?! (?:mg|mcg|g|meq|mmol|ml|units?|iu|tab\w*)\b(?! / d?l\b))")
 
 
 def choose_senses(
@@ -36,6 +38,8 @@ def choose_senses(
     by_label = _label_evidence([spans[n] for n in ambiguous], [readings[n] for n in ambiguous], labeller)
     for n, label_evidence in zip(ambiguous, by_label, strict=True):
         senses = readings[n].senses
+        if _VALUE.match(" ".join(spans[n].get("right", [])[:5])):
+            label_evidence = label_evidence | {"test": label_evidence.get("test", 0) + FOR_MEASURED}
         by_topic = _topic_evidence(spans[n], senses, index) if _share_a_label(senses) else [0.0] * len(senses)
         evidence = [
             label_evidence.get(sense.label, 0) + by_topic[rank] - PER_RANK * rank for rank, sense in enumerate(senses)
@@ -70,8 +74,9 @@ def _label_evidence(
 
 
 def _topic_evidence(span: Span, senses: Sequence[Sense], index: Index) -> list[float]:
-    """The paper's context vector against each concept's."""
-    context = unit(reciprocal_means([span.get("left", [])[::-1], span.get("right", [])], index.vectors).sum(axis=0))
+    """The context's vector against each concept's. A topic shows in the longer words, near and far alike."""
+    around = [word for word in (*span.get("left", ()), *span.get("right", ())) if len(word) > 3]
+    context = unit(index.vectors.means([around]))
     descriptions = []
     for sense in senses:
         concept = sense.links[0].name.concept if sense.links else None

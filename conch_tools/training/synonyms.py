@@ -6,61 +6,27 @@ All three fold back into a table of words and a table of subwords, so compositio
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress, islice
 from string import ascii_lowercase
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
-from conch_tools.errors import InputError
 from conch_tools.matrices import group_means, unit
 from conch_tools.storage import Array, Floats
-from conch_tools.terminology.collection import Filters
-from conch_tools.terminology.names import ENGLISH, is_acronym, without_clutter
-from conch_tools.terminology.semantic_types import DEFAULT_LABELS, label_of
-from conch_tools.terminology.sources import read_sources
-from conch_tools.text.terms import DETERMINERS
-from conch_tools.text.tokens import words
+from conch_tools.training.concepts import Synonyms, Words
 from conch_tools.training.fitting import descend, seeded
 from conch_tools.vectors.subwords import subword_buckets
 from conch_tools.vectors.words import WordVectors
 
-MAX_CONCEPTS = 300_000  # the clinical ones with most names; more would not be seen in a few thousand steps
-MAX_NAME_WORDS = 10
 PAIRS_PER_CONCEPT = 6  # in one round
 NEIGHBOURS, NEIGHBOURHOODS = 24, 24  # a batch is so many groups of so many similar names
-SCALE = 16.0
+SCALE = 12.0
 TYPO_CHANCE, DETERMINER_CHANCE = 0.06, 0.15
+PARENT_CHANCE = 0.2  # so that a phrase that no concept names lands near a broader one
 DEFAULT_BUCKETS = 50_000
-
-Words = tuple[str, ...]
-
-
-class Synonyms(NamedTuple):
-    concepts: list[list[Words]]
-    clinical: list[bool]
-    determiners: list[str]  # to be learnt as meaningless
-
-
-def read_synonyms(sources: Sequence[str], language: str) -> Synonyms:
-    found = []
-    for entry in read_sources(sources, Filters(language)).entries():
-        spelt = (tuple(words(without_clutter(name))) for name, _ in entry.names if not is_acronym(name))
-        if names := [name for name in dict.fromkeys(spelt) if 0 < len(name) <= MAX_NAME_WORDS]:
-            found.append((bool(entry.label or label_of(entry.types, DEFAULT_LABELS)), names))
-        if len(found) == 2 * MAX_CONCEPTS:
-            found = _most_useful(found)
-    if len(found) < 2 or all(len(names) == 1 for _, names in found):
-        raise InputError(f"{', '.join(sources)}: no synonyms to learn from; give concepts that have several names")
-    found = _most_useful(found)
-    determiners = sorted(DETERMINERS) if language == ENGLISH else []
-    return Synonyms([names for _, names in found], [clinical for clinical, _ in found], determiners)
-
-
-def _most_useful(found: list[tuple[bool, list[Words]]]) -> list[tuple[bool, list[Words]]]:
-    return sorted(found, key=lambda concept: (not concept[0], -len(concept[1])))[:MAX_CONCEPTS]
+MAX_CORRECTABLE = 20_000  # the commonest words of clinical names; each adds about 100 bytes
 
 
 def tune(start: WordVectors, synonyms: Synonyms, max_words: int, steps: int, seed: int, jobs: int) -> WordVectors:
@@ -81,7 +47,9 @@ def tune(start: WordVectors, synonyms: Synonyms, max_words: int, steps: int, see
 
     modules = [model.linear, model.subwords, model.offsets]
     descend("Tuning on synonyms", modules, loss, _batches(synonyms, model, random), steps, 0.002)
-    return model.folded()
+    clinical = compress(synonyms.concepts, synonyms.clinical)
+    clinical_words = {word for names in clinical for name in names for word in name}
+    return model.folded(set(islice(filter(clinical_words.__contains__, table_words), MAX_CORRECTABLE)))
 
 
 class _Model:
@@ -122,7 +90,7 @@ class _Model:
         lengths = torch.tensor(list(map(len, names)))
         return nn.functional.embedding_bag(torch.from_numpy(inverse), vectors, lengths.cumsum(0) - lengths)
 
-    def folded(self) -> WordVectors:
+    def folded(self, correctable: set[str]) -> WordVectors:
         linear, offsets = self.linear.weight.detach().numpy().T, self.offsets.weight.detach().numpy()
         subwords = self.subwords.weight.detach().numpy() * _SUBWORD_GAIN
         table = np.concatenate(
@@ -136,7 +104,7 @@ class _Model:
                 table[row] += offsets[self.numbers[word]]
         if len(self.start.buckets):
             subwords += self.start.buckets @ linear
-        return WordVectors.of(self.table_words, table, subwords, self.start.settings["ngrams"])
+        return WordVectors.of(self.table_words, table, subwords, self.start.settings["ngrams"], correctable)
 
 
 _SUBWORD_GAIN = 4.0  # a word is the mean of some twenty subwords, so each must move faster than a word's offset
@@ -193,7 +161,12 @@ def _pairs(synonyms: Synonyms, model: _Model, random: np.random.Generator) -> It
                 # A rare brand name says nothing by its letters, so it only learns its own misspelling.
                 if any(model.in_table.isdisjoint(name) for name in (anchor, partner)) or anchor is partner:
                     anchor = tuple(model.typos.get(word, word) if random.random() < 0.5 else word for word in partner)
-                yield anchor, partner, concept
+                parents = synonyms.parents.get(concept) if clinical and not model.in_table.isdisjoint(anchor) else None
+                if parents and random.random() < PARENT_CHANCE:
+                    parent = parents[random.integers(len(parents))]
+                    yield anchor, synonyms.concepts[parent][random.integers(len(synonyms.concepts[parent]))], parent
+                else:
+                    yield anchor, partner, concept
 
 
 def _neighbourhoods(points: Floats, random: np.random.Generator) -> list[Array]:

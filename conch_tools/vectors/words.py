@@ -1,6 +1,6 @@
 """Word vectors: a row for each known word, and subword rows for all the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,7 @@ from conch_tools import storage
 from conch_tools.matrices import RowCache, group_means, unit
 from conch_tools.packed import PackedBytes, PackedKeys, key_hash, pack_keys, pack_strings
 from conch_tools.storage import Array, Floats, nest, unnest
+from conch_tools.vectors.slips import meant_row, pack_slips
 from conch_tools.vectors.subwords import subword_buckets
 
 KIND = storage.Kind("vectors", 1, "conch-train vectors")
@@ -26,19 +27,30 @@ class WordVectors:
         self.dimensions: int = self.table.shape[1]
         self.words = PackedBytes(unnest("words", arrays))
         self._rows = PackedKeys(unnest("rows", arrays))
+        self._slips = PackedKeys(unnest("slips", arrays)) if "slips.hashes" in arrays else None
         self._cache = RowCache(self.look_up, self.dimensions, CACHED_WORDS)
 
     @classmethod
     def of(
-        cls, words: Sequence[str], table: Array, buckets: Array | None = None, ngrams: Sequence[int] = (3, 5)
+        cls,
+        words: Sequence[str],
+        table: Array,
+        buckets: Array | None = None,
+        ngrams: Sequence[int] = (3, 5),
+        correctable: Collection[str] = (),
     ) -> Self:
-        """Vectors for distinct lower-case words, commonest first. `ngrams` is the shortest and longest subword."""
+        """Vectors for distinct lower-case words, commonest first. `ngrams` is the shortest and longest subword.
+
+        A misspelling of a `correctable` word gets that word's vector.
+        """
         arrays = {
             "table": np.ascontiguousarray(table, np.float16),
             "buckets": np.ascontiguousarray(table[:0] if buckets is None else buckets, np.float16),
             **nest("words", pack_strings(words)),
             **nest("rows", pack_keys(np.fromiter(map(key_hash, words), np.uint64, len(words)))),
         }
+        if correctable:
+            arrays |= nest("slips", pack_slips((word, row) for row, word in enumerate(words) if word in correctable))
         checksum = xxhash.xxh3_64(bytes(ngrams))
         for array in arrays.values():
             checksum.update(array.reshape(-1).view(np.uint8).data)
@@ -58,8 +70,11 @@ class WordVectors:
         return rows[0] if rows else -1
 
     def look_up(self, words: Sequence[str]) -> Floats:
-        """A vector for each word. An unknown word has the mean of its subwords, or zeros if there are none."""
+        """An unknown word has the vector of the word that was meant, or the mean of its subwords, or zeros."""
         rows = np.fromiter(map(self.row, words), np.intp, len(words))
+        if self._slips:
+            for position in np.flatnonzero(rows < 0).tolist():
+                rows[position] = meant_row(words[position], self._slips)
         vectors = self.table[rows].astype(np.float32)
         unknown = np.flatnonzero(rows < 0)
         vectors[unknown] = self.from_subwords([words[position] for position in unknown.tolist()])

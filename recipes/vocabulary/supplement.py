@@ -94,7 +94,8 @@ def _create(vocabulary: Vocabulary, row: _Row) -> Concept:
 
 
 def _own_code(concept: Concept) -> Code:
-    return Code("CONCH", concept.id.removeprefix("CONCH:"))
+    """Another source's concept gains no code by gaining a name."""
+    return Code("CONCH", concept.id.removeprefix("CONCH:") if concept.id.startswith("CONCH:") else "")
 
 
 def _name_lookups(concepts: Sequence[Concept]) -> list[dict[str, list[Concept]]]:
