@@ -34,6 +34,8 @@ class BuildSettings(NamedTuple):
 def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> dict[str, int]:
     """Write the index, and return counts of what was kept and left out."""
     check_writable(out)
+    if out.resolve() in {Path(source).resolve() for source in (*sources, settings.vectors)}:
+        raise InputError(f"{out}: the index would replace one of its own inputs; give --out another name")
     if settings.filters.language != ENGLISH and settings.vectors == data.VECTORS:
         warn("the bundled vectors are English, so only exact names will link well; give others with --vectors")
     vectors = read_vectors(settings.vectors)
@@ -90,6 +92,8 @@ def _catalogue(terminology: Terminology, label_map: LabelMap) -> tuple[Catalogue
     if strange_types:
         examples = ", ".join(sorted(strange_types)[:5])
         warn(f"types such as {examples} give no label; use ids such as T047, a label column, or --label-map")
+    if unused := sorted(kind for kind in label_map.keys() - terminology.types() if not is_type(kind)):
+        warn(f"no concept has the type {unused[0]} of --label-map; use ids such as T047, or groups such as DISO")
     description = {
         "inputs": terminology.inputs,
         "sources": dict(sorted(sources.items())),

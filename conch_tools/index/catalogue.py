@@ -10,11 +10,13 @@ from conch_tools.packed import BytesPacker, key_hash, pack_keys
 from conch_tools.storage import Array, nest
 from conch_tools.terminology.collection import Entry
 from conch_tools.terminology.names import ENGLISH, generic_words, is_acronym, name_key, without_clutter
+from conch_tools.text.casing import ordinary_words
 from conch_tools.text.tokens import words
 
 MAX_GRAPH_WORDS = 12  # nobody writes a longer name in a note, and the mean of so many words is near everything
 MAX_GRAPH_CHARACTERS = 100
 NOT_IN_GRAPH = 255
+FINDING = "T033"
 
 
 class Catalogue:
@@ -47,23 +49,18 @@ class Catalogue:
     def _usable_names(self, entry: Entry, label: str | None) -> list[tuple[str, str]]:
         """Keys and names, one for each sequence of words. `Gout` stands for `GOUT`, as it matches in any case."""
         kept: dict[tuple[str, ...], tuple[str, str]] = {}
+        screened = bool(label) and self.language == ENGLISH
         for written, listed in dict.fromkeys(entry.names):
             name = without_clutter(written)
             name_words = tuple(words(name))
             key = name_key(name_words, self.language)
-            if name_words in kept:
-                if is_acronym(kept[name_words][1]) and not is_acronym(name):
-                    kept[name_words] = key, name
-            elif len(key) < 2 or not any(map(str.isalpha, key)):
+            if len(key) < 2 or not any(map(str.isalpha, key)):
                 self.counts["names left out: one letter, or none"] += 1
-            elif label and not listed and self._is_generic(key, name):
-                self.counts["names left out: an everyday word"] += 1
-            else:
+            elif screened and not listed and _is_everyday(key, name, entry):
+                self.counts["names left out: everyday words"] += 1
+            elif name_words not in kept or (is_acronym(kept[name_words][1]) and not is_acronym(name)):
                 kept[name_words] = key, name
         return list(kept.values())
-
-    def _is_generic(self, key: str, name: str) -> bool:
-        return self.language == ENGLISH and key in generic_words() and not (is_acronym(name) and len(name) <= 3)
 
     def arrays(self) -> dict[str, Array]:
         return {
@@ -73,3 +70,22 @@ class Catalogue:
             **nest("keys", pack_keys(np.frombuffer(self.key_hashes, np.uint64))),
             "first_names": np.frombuffer(self.first_names, np.int32),
         }
+
+
+def _is_everyday(key: str, name: str, entry: Entry) -> bool:
+    """Whether a note that has these words is unlikely to mean the concept."""
+    if " " in key:
+        return entry.types == [FINDING] and generic_words(in_phrases=True).issuperset(key.split())
+    if key in generic_words():  # `ALL` is short for a real name, and `YES` is not
+        return (
+            not (is_acronym(name) and len(name) <= 3) or name_key(_preferred_words(entry), ENGLISH) in generic_words()
+        )
+    # Some sources write every name in lower case, so they have `aids` for AIDS.
+    if name in ordinary_words() and is_acronym(name.upper()) and name not in _preferred_words(entry):
+        spellings = {written for written, _ in entry.names}
+        return name.upper() in spellings and name.capitalize() not in spellings
+    return False
+
+
+def _preferred_words(entry: Entry) -> list[str]:
+    return words(without_clutter(entry.names[0][0]))

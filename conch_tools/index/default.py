@@ -53,7 +53,8 @@ def _cache_folder() -> Path:
 
 def _recipe_fingerprint() -> str:
     checksum = xxhash.xxh3_64(f"{__version__} {KIND.version}".encode())
-    checksum.update((data.FOLDER / "generic-words.txt").read_bytes())
+    for word_list in ("generic-words.txt", "ordinary-words.txt"):
+        checksum.update((data.FOLDER / word_list).read_bytes())
     for path in (*sorted(data.VOCABULARY.glob("*.gz")), data.VECTORS):
         with path.open("rb") as file:
             file.seek(-64, os.SEEK_END)  # gzip and our files end in a checksum

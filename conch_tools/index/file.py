@@ -98,10 +98,10 @@ class Index:
         if concept := self.with_id(code) or self.with_id(code.upper()):
             return [concept]
         arrays, wanted = unnest("concepts", self._stored.arrays), code.upper()
-        found = (
+        found = (  # in msgpack, what follows an id or a code starts with a byte over 127
             match.start()
-            for spelling in {code, wanted}
-            for match in re.finditer(re.escape(spelling.encode()), arrays["content"].data)
+            for spelling in {code, wanted} - {""}
+            for match in re.finditer(re.escape(spelling.encode()) + rb"(?=[\x80-\xff])", arrays["content"].data)
         )
         numbers = sorted({bisect_right(arrays["offsets"].data, position) - 1 for position in found})
         return [

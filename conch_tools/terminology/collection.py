@@ -22,6 +22,9 @@ class Filters(NamedTuple):
     types: frozenset[str] = frozenset()
     suppressed: bool = False
 
+    def takes_from(self, source: str) -> bool:
+        return not self.name_sources or source.upper() in self.name_sources
+
 
 class Entry(NamedTuple):
     number: int  # in order of arrival, as `Terminology.links` counts
@@ -43,7 +46,8 @@ class Terminology:
         self.inputs: list[dict[str, str | None]] = []
         self.numbers: dict[str, int] = {}
         self.languages: set[str] = set()
-        self.sources: dict[str, int] = {}
+        self.sources: set[str] = set()
+        self.names_read = 0
         self.labels: dict[int, str] = {}
         self._selected: set[int] = set()
         self._types: list[tuple[str, ...]] = []
@@ -59,17 +63,21 @@ class Terminology:
         return number
 
     def add_atom(self, concept: str, name: str, source: str, code: str, rank: int, listed: bool = False) -> None:
-        """A name with its source's code. Either may be empty. Earlier inputs outrank later ones."""
+        """A name with its source's code, which may be empty. Earlier inputs outrank later ones."""
         number = self.number(concept)
-        self.sources[source] = self.sources.get(source, 0) + 1
+        self.sources.add(source)
         if source.upper() in self.filters.sources:
             self._selected.add(number)
-        if self.filters.name_sources and source.upper() not in self.filters.name_sources:
-            self.counts["rows left out: not from --name-sources"] += 1
+        if not self.filters.takes_from(source):
+            self.counts["rows left out: not from --name-sources"] += bool(name)
             return
+        self.names_read += bool(name)
         self._atoms.add(f"{'1' if listed else ''}\0{source}\0{code}\0{name}".encode())
         self._owners.append(number)
         self._ranks.append(min(len(self.inputs), 1000) * _SOURCE_STEP - rank)
+
+    def add_code(self, concept: str, source: str, code: str) -> None:
+        self.add_atom(concept, "", source, code, 0)
 
     def add_type(self, concept: str, kind: str) -> None:
         number = self.numbers.get(concept)
@@ -78,14 +86,17 @@ class Terminology:
             self._types[number] = self._type_sets.setdefault(types, types)
 
     def add_definition(self, concept: str, definition: str) -> None:
-        number = self.numbers.get(concept)
-        if number is not None and definition not in self._definitions[number]:
-            self._definitions[number].append(definition)
+        definitions = self._definitions[self.number(concept)]
+        if definition not in definitions:
+            definitions.append(definition)
 
     def add_link(self, child: str, parent: str) -> None:
         """Either may be a concept that is filtered out, or that another source will name."""
         if child != parent:
             self._links.extend((self.number(child), self.number(parent)))
+
+    def types(self) -> set[str]:
+        return {kind for types in self._type_sets for kind in types}
 
     def links(self) -> Array:
         """Rows of child and parent."""

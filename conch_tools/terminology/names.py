@@ -14,17 +14,30 @@ _TAGS = (
     "body structure|morphologic abnormality|organism|physical object|observable entity|qualifier value|"
     "regime/therapy|specimen|cell|attribute|person|occupation|environment|assessment scale|tumor staging|"
     "navigational concept|context-dependent category|diagnosis|symptom|physical finding|history|treatment|"
-    "medication|lab test|disease|disease/finding|chemical/ingredient|ambiguous|dup|epc|moa|brand name"
+    "medication|lab test|disease|disease/finding|chemical/ingredient|ambiguous|dup|epc|moa|brand name|"
+    "cell structure|disposition|dose form|ethnic group|racial group|geographic location|life style|physical force|"
+    "record artifact|role|social concept|staging scale|unit of presentation"
 )
-_CLUTTER = re.compile(
-    rf"^\[[DMQSVX]O?\] ?|(?: ?[(\[](?i:{_TAGS})[)\]]|,? \(?NOS\)?|, (?i:unspecified|not otherwise specified))+$"
+_PREFIX = re.compile(r"\[[DMQSVX]O?\] ?")
+_ENDING = re.compile(
+    rf"(?: ?[(\[](?i:{_TAGS})[)\]]|,? \(?NOS\)?|, NEC| <\d>"
+    r"|, (?i:unspecified|not otherwise specified|not elsewhere classified))$"
 )
+_LAST_LETTERS = (")", "]", ">", "NOS", "NEC", "fied", "FIED")  # of an ending; few names have them
+_LONGEST_ENDING = 32
 _ACRONYM = re.compile(r"[A-Z][a-z]?[A-Z]{1,4}s?|[A-Z][a-z]")
 
 
 def without_clutter(name: str) -> str:
     """`Fever (finding)`, `Fever, NOS` and `[D]Fever` are all `Fever`."""
-    return _CLUTTER.sub("", name).strip()
+    name = name.strip()
+    start, end = prefix.end() if (prefix := _PREFIX.match(name)) else 0, len(name)
+    while name.endswith(_LAST_LETTERS, start, end):
+        ending = _ENDING.search(name, max(start, end - _LONGEST_ENDING), end)
+        if not ending:
+            break
+        end = ending.start()
+    return name[start:end].strip()
 
 
 def is_acronym(name: str) -> bool:
@@ -33,8 +46,10 @@ def is_acronym(name: str) -> bool:
 
 
 @cache
-def generic_words() -> frozenset[str]:
-    return frozenset(_english_stem(word) for (line,) in data.rows("generic-words.txt") for word in line.split())
+def generic_words(in_phrases: bool = False) -> frozenset[str]:
+    """The keys of English words that name nothing clinical alone, or not even in a phrase of such words."""
+    lines = (line for line, *only_alone in data.rows("generic-words.txt") if not (in_phrases and only_alone))
+    return frozenset(_english_stem(word) for line in lines for word in line.split())
 
 
 def name_key(words: Iterable[str], language: str) -> str:

@@ -34,9 +34,8 @@ class Release(NamedTuple):
     root: Path
     tables: dict[str, list[Part]]  # by CONSO, STY and so on
 
-    @property
-    def size(self) -> int:
-        return sum(part.size for parts in self.tables.values() for part in parts)
+    def size(self, table: str) -> int:
+        return sum(part.size for part in self.tables[table])
 
     def place(self, table: str) -> str:
         """A split table is named without its parts' endings, as its lines are counted through all of them."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from conch_tools import data
 from conch_tools.errors import InputError
+from conch_tools.reporting import warn
 from conch_tools.streams import ending, read_lines
 from conch_tools.terminology.collection import Filters, Terminology
 from conch_tools.terminology.obo import read_terms
@@ -16,33 +17,39 @@ BUNDLED = "bundled"
 
 
 def read_sources(sources: Sequence[str], filters: Filters) -> Terminology:
-    terminology = Terminology(filters)
-    for source in sources:
-        path, release = data.VOCABULARY if source == BUNDLED else Path(source), None
-        path.stat()
+    terminology, nameless = Terminology(filters), []
+    paths = [data.VOCABULARY if source == BUNDLED else Path(source) for source in sources]
+    for path in paths:
+        path.stat()  # a mistyped last source must not wait for the reading of the first
+    for source, path in zip(sources, paths, strict=True):
+        release, names_before = None, terminology.names_read
         if is_release(path):
             form, release = "rrf", read_rrf(path, terminology)
         elif ending(path) == ".obo":
             form = "obo"
             _read_obo(path, terminology)
         else:
-            form = "table"
-            read_term_table(path, path.name.split(".")[0].upper(), terminology)
+            form, own_source = "table", path.name.split(".")[0].upper()
+            read_term_table(path, own_source, terminology)
+            if any(chosen and own_source not in chosen for chosen in (filters.sources, filters.name_sources)):
+                warn(f"{path} is the source {own_source}; to keep all of it, list that among the sources")
+        if terminology.names_read == names_before:
+            nameless.append(source)
         name = BUNDLED if source == BUNDLED else path.absolute().name
         terminology.inputs.append({"name": name, "format": form, "release": release})
     _check_filters(terminology, ", ".join(sources))
+    if nameless and terminology.names_read:
+        warn(f"no name was taken from {', '.join(nameless)}")
     return terminology
 
 
 def _check_filters(terminology: Terminology, where: str) -> None:
     wanted, known = terminology.filters, {source.upper() for source in terminology.sources if source}
-    if not known and terminology.languages:
+    if not terminology.names_read and terminology.languages and wanted.language not in terminology.languages:
         languages = ", ".join(sorted(terminology.languages))
-        raise InputError(f"{where}: no usable name is in {wanted.language}; --language can be one of {languages}")
+        raise InputError(f"{where}: no name is in {wanted.language}; --language can be one of {languages}")
     if unknown := (wanted.sources | wanted.name_sources) - known:
-        raise InputError(
-            f"{where}: no {wanted.language} name is from {min(unknown)}; there are {', '.join(sorted(known))}"
-        )
+        raise InputError(f"{where}: no usable row is from {min(unknown)}; the sources are {', '.join(sorted(known))}")
 
 
 def _read_obo(path: Path, into: Terminology) -> None:
@@ -60,7 +67,7 @@ def _read_obo(path: Path, into: Terminology) -> None:
                     into.counts["synonyms left out: not EXACT"] += 1
             for system, _, value in (xref.partition(":") for xref in term.xrefs):
                 if value and not value.startswith("//"):
-                    into.add_atom(term.id, "", system, value, 0)
+                    into.add_code(term.id, system, value)
             for parent in term.is_a:
                 into.add_link(term.id, parent)
             if term.definition:

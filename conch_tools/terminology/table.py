@@ -24,7 +24,7 @@ def read_term_table(path: Path, source: str, into: Terminology) -> None:
         into.add_atom(concept, " ".join(name.split()), source, "", 0, listed=True)
         for code in _items(codes):
             system, _, value = code.partition(":")
-            into.add_atom(concept, "", system if value else "", value or system, 0)
+            into.add_code(concept, system if value else "", value or system)
         for kind in _items(re.sub(r"(?<=\d) (?=[Tt]\d)", ",", types)):
             into.add_type(concept, kind.upper())
         for parent in _items(parents):
