@@ -18,7 +18,10 @@ from conch_tools.text.tokens import words
 from conch_tools.vectors.compose import decode_vectors
 
 MEDIC = DATA / "terminology/CTD_diseases.tsv.gz"
-CORPORA = {"NCBI Disease test": DATA / "gold/ncbi-disease/test.pubtator", "BC5CDR dev": DATA / "gold/bc5cdr/dev.pubtator"}
+CORPORA = {
+    "NCBI Disease test": DATA / "gold/ncbi-disease/test.pubtator",
+    "BC5CDR dev": DATA / "gold/bc5cdr/dev.pubtator",
+}
 DISEASES = ("Disease", "SpecificDisease", "DiseaseClass", "Modifier", "CompositeMention")
 SCORE_STEPS = (0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01)
 GRAPH_PHRASES = 20_000
@@ -80,7 +83,9 @@ def main() -> None:
     print_table("Accuracy at 1", ["method", *CORPORA], rows)
     both = [span for spans in linked.values() for span in spans]
     print_table("Links of both corpora, by score", ["score", "links", "share right"], _by_score(both))
-    print_table("The graph against brute force", ["best cosine at least", "phrases", "same name"], graph_agreement(open_index()))
+    print_table(
+        "The graph against brute force", ["best cosine at least", "phrases", "same name"], graph_agreement(open_index())
+    )
 
 
 if __name__ == "__main__":

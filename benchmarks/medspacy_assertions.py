@@ -16,7 +16,9 @@ def main() -> None:
     for note in map(json.loads, sys.stdin):
         with nlp.select_pipes(disable=["medspacy_context"]):
             doc = nlp(note["text"])
-        placed = {(start, end): doc.char_span(start, end, "PROBLEM", alignment_mode="expand") for start, end in note["spans"]}
+        placed = {
+            (start, end): doc.char_span(start, end, "PROBLEM", alignment_mode="expand") for start, end in note["spans"]
+        }
         doc.ents = filter_spans(placed.values())
         nlp.get_pipe("medspacy_context")(doc)
         for (start, end), span in placed.items():

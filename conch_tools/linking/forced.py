@@ -29,7 +29,9 @@ def nearest_senses(
     pending, nodes = [key for key in questions if len(links[key]) < count], max(FIRST_NODES, 2 * count)
     while pending:
         for key, neighbours in zip(
-            pending, interpreter.neighbours({key: questions[key] for key in pending}, nodes, only_close=False), strict=True
+            pending,
+            interpreter.neighbours({key: questions[key] for key in pending}, nodes, only_close=False),
+            strict=True,
         ):
             phrase = questions[key].phrase
             core = phrase.words[phrase.core :]

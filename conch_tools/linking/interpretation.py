@@ -31,17 +31,18 @@ class Key(NamedTuple):
     vector: str
     joint: int
     expansions: tuple[str, ...]
+    shorthand: bool  # the expansions are only the usual ones, not the note's own or the site's
     shouted: bool
 
 
-PlainKey = tuple[str, str | None, str, int, tuple[str, ...], bool]  # equal to its Key, and much quicker to make
+PlainKey = tuple[str, str | None, str, int, tuple[str, ...], bool, bool]  # equal to its Key, and much quicker to make
 
 
 def plain_key(span: Span, joint: int = 0) -> PlainKey:
     text = span["text"]
     expansions = tuple(span.get("senses") or [span["expansion"]]) if "expansion" in span else ()
     shouted = text.isupper() and is_shouted(span.get("sentence", ""))
-    return text, span.get("head"), span["vector"], joint, expansions, shouted
+    return text, span.get("head"), span["vector"], joint, expansions, "shorthand" in span, shouted
 
 
 def key_of(span: Span) -> Key:
@@ -69,12 +70,14 @@ class Interpreter:
         return list(map(self._known.__getitem__, keys))
 
     def question(self, key: Key, sense: int = 0) -> Question | None:
-        """The phrase as spelt out, unless only the abbreviation is a name, or a site has overridden it."""
+        """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
         literal = self._ask(key, None)
         if not key.expansions or (literal and literal.term and literal.term.overridden):
             return literal
         spelt = self._ask(key, key.expansions[sense])
-        if spelt is None or (literal and literal.term and not spelt.term and len(key.expansions) == 1):
+        if spelt is None or (
+            key.shorthand and literal and literal.term and not spelt.term and len(key.expansions) == 1
+        ):
             return literal
         return spelt
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from os.path import commonprefix
 
 _NUMERALS = dict(zip("i ii iii iv v vi vii viii ix".split(), "123456789", strict=True))
 _NUMERALS |= dict(zip("one two three four five first second third 1st 2nd 3rd".split(), "12345123123", strict=True))
@@ -68,8 +67,8 @@ def _negates(word: str, other: str) -> bool:
 
 def same_stem(word: str, other: str) -> bool:
     """Whether two words differ only in a grammatical ending, as `ulcerated` and `ulceration` do."""
-    shared = len(commonprefix([word, other]))
-    return any(word[size:] in _ENDINGS and other[size:] in _ENDINGS for size in range(4, shared + 1))
+    stems = (size for size in range(4, min(len(word), len(other)) + 1) if word[:size] == other[:size])
+    return word[:4] == other[:4] and any(word[size:] in _ENDINGS and other[size:] in _ENDINGS for size in stems)
 
 
 def look_alike(word: str, other: str) -> bool:
