@@ -79,6 +79,9 @@ class Span(TypedDict, total=False):
 
 
 Record = TypeVar("Record", Note, Sentence, Span)
+Parsed = TypeVar("Parsed")
+
+MAX_DEPTH = 200  # of JSON
 
 # Stands in a stream where the input has paused. A stage then emits all that it can decide, and passes it on.
 PAUSE: Any = {}
@@ -111,8 +114,16 @@ def batches(records: Iterable[Record], size: int) -> Iterator[tuple[list[Record]
         yield batch, []
 
 
-def parse_objects(pieces: Iterable[str], name: str, convert: Callable[[dict[str, Any]], Record]) -> Iterator[Record]:
-    """One record for each line of JSON. An InputError from `convert` gains the file and line."""
+def parse_objects(
+    pieces: Iterable[str],
+    name: str,
+    convert: Callable[[dict[str, Any]], Parsed],
+    refuse: Callable[[str, str, str], Parsed] | None = None,
+) -> Iterator[Parsed]:
+    """One record for each line of JSON. An InputError from `convert` gains the file and line.
+
+    With `refuse`, a bad line is no error: its record is what that makes of the place, the fault and the line.
+    """
     number = 0
     for lines in split_lines(pieces, name):
         if not lines:
@@ -126,13 +137,26 @@ def parse_objects(pieces: Iterable[str], name: str, convert: Callable[[dict[str,
                 if not line:
                     continue
                 fields = _parse(line)
-            if type(fields) is not dict:
-                raise InputError(f"{name}, line {number}: not a whole JSON object; give one object a line")
             try:
+                if type(fields) is not dict or (line.count("[") + line.count("{") > MAX_DEPTH and _is_deep(fields)):
+                    raise InputError(
+                        f"not a whole JSON object, or nested over {MAX_DEPTH} deep; give one object a line"
+                    )
                 record = convert(fields)
             except InputError as error:
-                raise InputError(f"{name}, line {number}: {error}") from None
+                if refuse is None:
+                    raise InputError(f"{name}, line {number}: {error}") from None
+                record = refuse(f"{name}, line {number}", str(error), line)
             yield record
+
+
+def _is_deep(fields: dict[str, Any]) -> bool:
+    level: list[Any] = [fields]
+    for _ in range(MAX_DEPTH):
+        inside = (item for outer in level for item in (outer.values() if type(outer) is dict else outer))
+        if not (level := [item for item in inside if type(item) in (dict, list)]):
+            return False
+    return True
 
 
 def _parse(line: str) -> object:

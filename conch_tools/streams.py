@@ -3,11 +3,12 @@
 import codecs
 import gzip
 import os
+import re
 import select
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,7 @@ STDIN = Path("-")
 BLOCK_BYTES = 1 << 18
 PAUSE_SECONDS = 0.05
 MAX_LINE_CHARACTERS = 128_000_000
+UNDECODED = re.compile("[\0\ud800-\udfff]")
 
 
 def place(path: Path, line: int | None = None) -> str:
@@ -55,33 +57,57 @@ def _read_descriptor(descriptor: int) -> Iterator[bytes]:
         yield block
 
 
-def decode(blocks: Iterable[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
-    """Text exactly as stored, but for a leading BOM. An empty block, a pause, stays an empty string."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line, started = 1, False
+def decode(blocks: Iterable[bytes], name: str, encoding: str = "utf-8", checked: bool = True) -> Iterator[str]:
+    """Text exactly as stored, but for a leading BOM. An empty block, a pause, stays an empty string.
+
+    Unless `checked`, bytes that are no text stay in it as UNDECODED, so that a reader can refuse only their row.
+    """
+    pieces = _decoded(blocks, name, encoding)
+    return only_text(pieces, name, encoding) if checked else pieces
+
+
+def _decoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+    decoder, started = codecs.getincrementaldecoder(encoding)("surrogateescape"), False
     try:
         for block in blocks:
             text = decoder.decode(block)
             if text and not started:
                 text, started = text.removeprefix("\ufeff"), True
-            if "\0" in text:
-                raise UnicodeDecodeError(encoding, text[: text.index("\0")].encode(), 2 * BLOCK_BYTES, 0, "NUL")
-            line += text.count("\n")
             if text or not block:
                 yield text
-        decoder.decode(b"", final=True)
-    except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            line += error.object.count(b"\n", 0, error.start)
-        raise InputError(
-            f"{name}, line {line}: not {encoding.upper()} text; save it as UTF-8 "
-            "(for notes, --encoding names another encoding, such as cp1252 or utf-16)"
-        ) from None
+        if rest := decoder.decode(b"", final=True):
+            yield rest
+    except UnicodeError:
+        raise InputError(f"{name}: {not_text(encoding)}") from None
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+def only_text(pieces: Iterable[str], name: str, encoding: str) -> Iterator[str]:
+    line = 1
+    for piece in pieces:
+        if (position := undecoded_at(piece)) is not None:
+            line += piece.count("\n", 0, position)
+            raise InputError(f"{name}, line {line}: {not_text(encoding)}")
+        line += piece.count("\n")
+        yield piece
+
+
+def undecoded_at(text: str) -> int | None:
+    with suppress(UnicodeError):
+        if b"\0" not in text.encode():  # many times quicker than the pattern
+            return None
+    return next((match.start() for match in UNDECODED.finditer(text)), None)
+
+
+def not_text(encoding: str) -> str:
+    return (
+        f"not {encoding.upper()} text; save it as UTF-8 "
+        "(for notes, --encoding names another encoding, such as cp1252 or utf-16)"
+    )
+
+
+def read_text(path: Path, encoding: str = "utf-8", checked: bool = True) -> Iterator[str]:
     """A file's text, in pieces. An empty piece says that a pipe has paused."""
-    return decode(read_blocks(path), place(path), encoding)
+    return decode(read_blocks(path), place(path), encoding, checked)
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
@@ -128,6 +154,16 @@ def atomic_output(path: Path) -> Iterator[BinaryIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_fingerprint(path: Path) -> str:
+    from xxhash import xxh3_64
+
+    checksum = xxh3_64()
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            checksum.update(block)
+    return checksum.hexdigest()
 
 
 def check_writable(path: Path) -> None:

@@ -10,6 +10,7 @@ class NoteFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     TSV = "tsv"
+    PARQUET = "parquet"
     BIO = "bio"
 
 

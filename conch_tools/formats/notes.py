@@ -1,85 +1,85 @@
-"""Notes from text files, folders, JSONL, tables and BIO files."""
+"""Notes from any of their formats."""
 
-import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+
+from xxhash import xxh3_64_intdigest
 
 from conch_tools.errors import InputError
+from conch_tools.formats.exports import BadNote, json_notes, parquet_notes, table_notes
+from conch_tools.formats.files import note_files
 from conch_tools.formats.layout import NoteFormat, NoteLayout
-from conch_tools.formats.tables import column_name, read_table
-from conch_tools.records import PAUSE, Note, Sentence, check_fields, parse_objects
+from conch_tools.records import PAUSE, Note, Sentence
 from conch_tools.reporting import warn
-from conch_tools.streams import STDIN, ending, place, read_lines, read_text
+from conch_tools.streams import STDIN, ending, only_text, place, read_lines, read_text
 
-# In order of preference. They include MIMIC's and OMOP's names.
-ID_COLUMNS = ("id", "note_id", "row_id", "doc", "doc_id", "document_id", "report_id")
-TEXT_COLUMNS = ("text", "note_text", "note", "report_text")
 NOTE_SEPARATOR = "\x1e"
 
 _FORMATS = {
     **{f".{form}": form for form in NoteFormat},
     **dict.fromkeys([".ndjson", ".json"], NoteFormat.JSONL),
     **dict.fromkeys([".conll", ".iob"], NoteFormat.BIO),
+    ".pq": NoteFormat.PARQUET,
 }
-_ANNOTATION_ENDINGS = {".ann", ".conf", ".con", ".ast", ".rel"}
-_SENTENCE_FIELDS = dict.fromkeys(
-    ["doc", "start", "end", "text", "nonspace_start", "section"], "give sentences as conch-tokenize writes them"
-)
-
-
-def note_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
-    """Each file that the paths name, with the id that it gives a plain note."""
-    for path in paths or [STDIN]:
-        if path == STDIN:
-            yield "stdin", path
-        elif path.is_dir():
-            yield from ((_file_id(file.relative_to(path)), file) for file in _files_below(path))
-        else:
-            yield _file_id(Path(path.name)), path
-
-
-def _files_below(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
-    notes = [file for file in files if ending(file) not in _ANNOTATION_ENDINGS]
-    if not notes:
-        warn(f"{folder}: no notes in this folder")
-    return sorted(notes)
-
-
-def _file_id(path: Path) -> str:
-    if path.suffix.lower() == ".gz":
-        path = path.with_suffix("")
-    return os.fsencode(path.with_suffix("").as_posix()).decode(errors="backslashreplace")
 
 
 def read_notes(paths: Sequence[Path], layout: NoteLayout) -> Iterator[Note | Sentence]:
     """The notes in the paths, or their sentences if conch-tokenize wrote them. A long note comes in pieces."""
+    census = Census()
     for file_id, path in note_files(paths):
-        yield from read_file(file_id, path, layout)
+        for record in read_file(file_id, path, layout):
+            if isinstance(record, BadNote):
+                raise InputError(record.error)
+            census.count(record)
+            yield record
+    census.warn()
 
 
-def read_file(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note | Sentence]:
+class Census:
+    """Counts the notes that are empty, or that repeat an id. It keeps 8 bytes a note."""
+
+    def __init__(self) -> None:
+        self._ids, self._empty, self._has_text = array("Q"), 0, False
+
+    def count(self, record: Note | Sentence) -> None:
+        if "id" in record:
+            self._has_text = self._has_text or bool(record["text"].strip())
+            if not record.get("continued"):
+                doc = str(record.get("id"))
+                self._ids.append(xxh3_64_intdigest(doc.encode()))
+                self._empty += not self._has_text and doc != "stdin"
+                self._has_text = False
+
+    def warn(self) -> None:
+        if self._empty:
+            warn(f"notes that are empty: {self._empty:,}")
+        if len(self._ids) > 1:
+            import numpy as np
+
+            ids = np.sort(self._ids)
+            if repeats := int((ids[1:] == ids[:-1]).sum()):
+                warn(f"notes that repeat an earlier note's id, and so share its doc: {repeats:,}")
+
+
+def read_file(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note | Sentence | BadNote]:
+    """A row that cannot be read is a BadNote. An InputError means that the rest of the file cannot be."""
     form = layout.format or _FORMATS.get(ending(path))
     if form in (NoteFormat.CSV, NoteFormat.TSV):
-        return _table_notes(file_id, path, layout)
+        return table_notes(file_id, path, layout)
+    if form == NoteFormat.PARQUET:
+        return parquet_notes(file_id, path, layout)
     if form == NoteFormat.BIO:
         return _bio_notes(file_id, path, layout)
-    pieces = read_text(path, layout.encoding)
+    pieces = read_text(path, layout.encoding, checked=False)
     if form is None and ending(path) != ".txt":
         form, pieces = _recognise(pieces)
     if form == NoteFormat.JSONL:
-        return _json_notes(file_id, pieces, place(path), layout)
+        return json_notes(file_id, pieces, place(path), layout)
     if layout.keep or layout.id_field or layout.text_field:
         raise InputError(f"{place(path)}: read as plain text, which has no columns; name its format with --from")
-    return _text_notes(file_id, pieces, split=path == STDIN)
+    return _text_notes(file_id, only_text(pieces, place(path), layout.encoding), split=path == STDIN)
 
 
 def _recognise(pieces: Iterator[str]) -> tuple[NoteFormat, Iterator[str]]:
@@ -113,65 +113,3 @@ def _bio_notes(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note]:
 
     for count, note in enumerate(read_bio(read_lines(path, layout.encoding), place(path)), 1):
         yield {"id": note.id or (file_id if count == 1 else f"{file_id}:{count}"), "text": note.text}
-
-
-def _choose(columns: Collection[str], asked: str | None, usual: Sequence[str]) -> str | None:
-    return next((name for name in ([column_name(asked)] if asked else usual) if name in columns), None)
-
-
-def _note(fields: dict[str, Any], fallback_id: str, layout: NoteLayout) -> Note:
-    """The note in a row whose keys are column names. Without an id column, the id is the file's and a count."""
-    text_column = _choose(fields, layout.text_field, TEXT_COLUMNS)
-    id_column = _choose(fields, layout.id_field, ID_COLUMNS)
-    missing = [column for column in layout.keep if column_name(column) not in fields]
-    if layout.id_field and not id_column:
-        missing.append(layout.id_field)
-    if missing or not text_column:
-        problem = f"no {missing[0]}" if missing else "no text"
-        remedy = "check the name" if missing else "name the one that holds the note with --text-field"
-        raise InputError(f"{problem} among the fields {', '.join(list(fields)[:40])}; {remedy}")
-    text, doc = fields[text_column], fields[id_column] if id_column else fallback_id
-    if not isinstance(text, str | None):
-        raise InputError(f"{text_column} is not text; name the field that holds the note with --text-field")
-    if type(doc) not in (str, int) or doc == "":
-        raise InputError(f"{id_column} is empty, or not text or a whole number; give every note an id")
-    note: Note = {"id": str(doc), "text": (text or "").removeprefix("\ufeff")}
-    if layout.keep:
-        note["meta"] = {column: fields[column_name(column)] for column in layout.keep}
-    return note
-
-
-def _table_notes(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note]:
-    text_columns = [column_name(layout.text_field)] if layout.text_field else TEXT_COLUMNS
-    remedy = "name the column that holds the notes with --text-field"
-    table = read_table(path, [text_columns], remedy, layout.encoding)
-    for count, (line, cells) in enumerate(table.rows, 1):
-        try:
-            yield _note(dict(zip(table.columns, cells, strict=True)), f"{file_id}:{count}", layout)
-        except InputError as error:
-            raise InputError(f"{table.name}, line {line}: {error}") from None
-
-
-def _json_notes(file_id: str, pieces: Iterable[str], name: str, layout: NoteLayout) -> Iterator[Note | Sentence]:
-    count = 0
-
-    def convert(fields: dict[str, Any]) -> Any:
-        nonlocal count
-        count += 1
-        if "tokens" in fields and "doc" in fields:
-            return _sentence(fields)
-        return _note({column_name(key): value for key, value in fields.items()}, f"{file_id}:{count}", layout)
-
-    return parse_objects(pieces, name, convert)
-
-
-def _sentence(fields: dict[str, Any]) -> Sentence:
-    check_fields(fields, _SENTENCE_FIELDS)
-    position = fields["start"]
-    for token in fields["tokens"]:
-        match token:
-            case [int(start), int(end)] if position <= start < end <= fields["end"]:
-                position = end
-            case _:
-                raise InputError('"tokens" must be [start, end] pairs, in order, inside the sentence')
-    return cast("Sentence", fields)

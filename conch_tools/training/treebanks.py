@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from conch_tools.errors import InputError
-from conch_tools.formats.notes import note_files
+from conch_tools.formats.files import note_files
 from conch_tools.streams import decode, read_text
 
 Tagged = list[tuple[str, str]]  # tokens with their tags
