@@ -21,7 +21,7 @@ demo: .venv/.run
 test: .venv/.dev
 	.venv/bin/pytest -n 2 --dist loadfile
 
-test-spark: .venv/.spark
+test-spark: .venv/.dev
 	.venv/bin/pytest -m spark
 
 lint: .venv/.dev
@@ -58,10 +58,6 @@ install:
 .venv/.dev: .venv/.run
 	.venv/bin/pip install --quiet $(TORCH)
 	.venv/bin/pip install --quiet --editable ".[dev]"
-	touch $@
-
-.venv/.spark: .venv/.dev
-	.venv/bin/pip install --quiet --editable ".[spark]"
 	touch $@
 
 # QuickUMLS, MedCAT and mmlite, with spaCy's English model from conda-forge. medspaCy needs numpy 1, so it lives apart.

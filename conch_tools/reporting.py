@@ -15,14 +15,31 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-    """A bar with the time left, and the function that advances it."""
+def progress(description: str, total: float | None = None, unit: str = "") -> Iterator[Callable[[float], None]]:
+    """A bar with the time left and, given a `unit`, the rate; and the function that advances it."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)
+    # No thread refreshes it, since workers are forked while it shows.
+    with Progress(
+        *Progress.get_default_columns(),
+        "{task.fields[rate]}",
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        auto_refresh=False,
+    ) as bar:
+        task, shown = bar.add_task(description, total=total, rate=""), 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal shown
+            bar.advance(task, amount)
+            if bar.get_time() - shown > 0.2:
+                speed, shown = bar.tasks[0].speed, bar.get_time()
+                bar.update(task, rate=f"{speed:,.0f} {unit}/s" if unit and speed else "", refresh=True)
+
+        yield advance

@@ -32,8 +32,8 @@ def _check_language(code: str) -> str:
     return code.upper()
 
 
-def comma_list(value: str | None) -> list[str]:
-    return [item.strip() for item in (value or "").split(",") if item.strip()]
+def comma_list(value: str | None) -> tuple[str, ...]:
+    return tuple(item.strip() for item in (value or "").split(",") if item.strip())
 
 
 def note_layout(

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import chain
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from conch_tools.errors import InputError
-from conch_tools.extraction.stages import Stages, ends_note
+from conch_tools.extraction.stages import RECORD_CHARACTERS, Stages, ends_note
 from conch_tools.extraction.workers import Lost, Workers
 from conch_tools.records import PAUSE, Note, Sentence, Span, write_records
 
 PARCEL_CHARACTERS = 100_000  # a tenth of a second's work
-RECORD_CHARACTERS = 100  # what a record weighs besides its text, so that empty notes fill a parcel too
 
 
 class Parcel(NamedTuple):
@@ -45,7 +44,7 @@ def _parcels(notes: Iterable[Note | Sentence]) -> Iterator[Parcel]:
             yield Parcel(records, continues)
             records, size, continues = [], 0, in_note
         if record is PAUSE:
-            yield PAUSE
+            yield cast("Parcel", PAUSE)
     if records or in_note:
         yield Parcel(records, continues, final=True)
 

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from conch_tools.assertion.assertions import assert_spans
 from conch_tools.assertion.rules import load_rules
@@ -15,11 +16,13 @@ from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.sentences import tokenize
 from conch_tools.vectors.compose import compose
 
+RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
+
 
 class Stages:
     def __init__(self, settings: Settings) -> None:
-        self.index = open_index(settings.index)
-        self.settings = settings._replace(index=self.index.path)
+        self.index = open_index(settings.index_file)
+        self.settings = settings._replace(index_file=self.index.path)
         self._chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
         self._linker = Linker(self.index, settings.link)
         self._rules = load_rules(settings.rules)
@@ -33,6 +36,15 @@ class Stages:
         spans = chunk(tokenize(notes), self._chunker)
         spans = compose(spans, self.index.vectors, self.settings.composition, self.index.language)
         return assert_spans(link(spans, self._linker), self._rules)
+
+    def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:
+        """Each mention with its note's position, since ids can repeat. The caller sets its `doc`."""
+        numbered = (
+            cast("Note | Sentence", {**record, "doc" if "tokens" in record else "id": str(position)})
+            for position, records in enumerate(notes)
+            for record in records
+        )
+        return ((int(span["doc"]), span) for span in self.mentions(numbered))
 
     def share(self) -> None:
         """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from conch_tools.errors import InputError, describe
 from conch_tools.records import PAUSE
@@ -58,7 +58,7 @@ class Workers(Generic[Task, Result]):
         for task in tasks:
             if task is PAUSE:
                 yield from self._ready(leave=0)
-                yield PAUSE
+                yield cast("Result", PAUSE)
                 continue
             if not continues(task):
                 worker = None

@@ -34,7 +34,7 @@ class BuildSettings(NamedTuple):
 def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> dict[str, int]:
     """Write the index, and return counts of what was kept and left out."""
     check_writable(out)
-    if out.resolve() in {Path(source).resolve() for source in (*sources, settings.vectors)}:
+    if out.resolve() in {path.resolve() for path in (*map(Path, sources), settings.vectors)}:
         raise InputError(f"{out}: the index would replace one of its own inputs; give --out another name")
     if settings.filters.language != ENGLISH and settings.vectors == data.VECTORS:
         warn("the bundled vectors are English, so only exact names will link well; give others with --vectors")
