@@ -8,6 +8,7 @@ import typer
 
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app
+from conch_tools.cli.train_lm import lm
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.streams import check_writable
@@ -137,3 +138,6 @@ def labeller(
     sentences = tokenize(read_notes(notes or [], NoteLayout(form, encoding, text_field=text_field)))
     spans = chunk(sentences, Chunker(chunker, abbreviations=abbreviations))
     train_labeller(spans, open_index(index), epochs, seed, jobs).save(out)
+
+
+app.command()(lm)

@@ -1,0 +1,37 @@
+"""Where the networks run, and in what precision."""
+
+import ctypes
+import platform
+from contextlib import AbstractContextManager
+from functools import cache
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+@cache
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@cache
+def fast_dtype() -> torch.dtype:
+    """bfloat16 on a CPU that multiplies it natively, several times faster. Emulated, it would be slower."""
+    native = device().type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def fast_precision() -> AbstractContextManager[object]:
+    return torch.autocast("cpu", torch.bfloat16, enabled=fast_dtype() is torch.bfloat16)
+
+
+def use_cores(jobs: int) -> None:
+    """Set the whole process up for running networks."""
+    torch.set_num_threads(jobs)
+    torch.set_flush_denormal(True)
+    if platform.libc_ver()[0] == "glibc":
+        # By default each large tensor is a fresh mapping, and page faults take a third of an LSTM's time.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 28)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 29)

@@ -1,0 +1,49 @@
+"""A trained language model: its file, and the frozen vectors that it gives to tokens."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from conch_tools import storage
+from conch_tools.storage import Array
+from conch_tools.tagger.batching import Tokens, by_length
+from conch_tools.tagger.elmo import Elmo
+from conch_tools.tagger.flair import Flair
+from conch_tools.tagger.hardware import device, fast_precision
+from conch_tools.tagger.settings import LmKind
+from conch_tools.tagger.weights import set_weights
+
+KIND = storage.Kind("lm", 1, "conch-train lm")
+_BATCH_CELLS = {LmKind.FLAIR: 8192, LmKind.ELMO: 2048}
+
+
+class LanguageModel:
+    def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        self.settings, self.arrays = dict(settings), dict(arrays)
+        self.kind = LmKind(settings["kind"])
+        self._network = Flair(**settings["sizes"]) if self.kind is LmKind.FLAIR else Elmo(**settings["sizes"])
+        set_weights(self._network, arrays)
+        self._network.eval().to(device())
+        self.layers, self.width = self._network.layers, self._network.width
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = storage.load(path, KIND)
+        return cls(stored.settings, stored.arrays)
+
+    def save(self, path: Path) -> None:
+        storage.save(path, KIND, self.settings, self.arrays)
+
+    def vectors(self, sentences: Sequence[Tokens]) -> Tensor:
+        """A row for each token, sentence after sentence."""
+
+        def read(batch: list[int]) -> Sequence[Tensor]:
+            chosen = [sentences[n] for n in batch]
+            return torch.split(self._network(chosen).to("cpu", torch.bfloat16), list(map(len, chosen)))
+
+        with torch.no_grad(), fast_precision():
+            rows = by_length(read, list(map(self._network.length, sentences)), _BATCH_CELLS[self.kind])
+        return torch.cat(rows)
