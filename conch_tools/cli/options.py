@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from conch_tools import __version__
+from conch_tools.errors import UsageError
 from conch_tools.formats.layout import NoteFormat, NoteLayout
 from conch_tools.linking.settings import Boundary
 from conch_tools.vectors.models import Composition
@@ -36,6 +37,17 @@ def comma_list(value: str | None) -> tuple[str, ...]:
     return tuple(item.strip() for item in (value or "").split(",") if item.strip())
 
 
+def label_mapping(renames: list[str] | None) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for rename in comma_list(",".join(renames or [])):
+        old, _, new = (part.strip() for part in rename.partition("="))
+        if not old or not new:
+            raise UsageError(f"--map {rename}: not OLD=NEW; give pairs such as drug=treatment")
+        if mapping.setdefault(old, new) != new:
+            raise UsageError(f"--map gives {old} two new names; keep one")
+    return mapping
+
+
 def note_layout(
     form: NoteFormat | None, encoding: str, id_field: str | None, text_field: str | None, keep: list[str] | None
 ) -> NoteLayout:
@@ -59,6 +71,9 @@ IndexPath = Annotated[
     typer.Option("--index", metavar="FILE", help="The index. Default: $CONCH_INDEX, then the bundled vocabulary."),
 ]
 Labels = Annotated[str | None, typer.Option(metavar="LABELS", help="Keep only spans with one of these labels.")]
+Map = Annotated[
+    list[str] | None, typer.Option("--map", metavar="OLD=NEW", help="Rename labels, in the gold and any spans.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 Out = Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The seed of every random choice.")]

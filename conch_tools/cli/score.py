@@ -19,11 +19,12 @@ def score(
     gold: Annotated[Path, typer.Argument(metavar="GOLD", help="A BIO file, a brat folder or a PubTator file.")],
     spans: options.Spans = STDIN,
     by: Annotated[By, typer.Option(case_sensitive=False, help="What a span must get right.")] = By.LABEL,
-    renames: Annotated[
-        list[str] | None, typer.Option("--map", metavar="OLD=NEW", help="Rename labels, in the gold and the spans.")
-    ] = None,
+    renames: options.Map = None,
     labels: options.Labels = None,
     errors: Annotated[bool, typer.Option("--errors", help="List the commonest mistakes, quoting the notes.")] = False,
+    against: Annotated[
+        Path | None, typer.Option(metavar="OTHER", help="Test whether exact F differs from that of these spans.")
+    ] = None,
     as_json: options.Json = False,
     version: options.Version = False,
 ) -> None:
@@ -35,32 +36,29 @@ def score(
     from conch_tools.evaluation.found import read_found
     from conch_tools.evaluation.mistakes import commonest_mistakes
     from conch_tools.evaluation.scores import score_comparison
+    from conch_tools.evaluation.significance import difference_text, paired_difference
     from conch_tools.formats.gold import read_gold
 
     if gold == spans == STDIN:
         raise UsageError("GOLD and SPANS cannot both be stdin; name a file for one")
-    rules = Rules(by, _label_mapping(renames or []), options.comma_list(labels))
+    if against == STDIN and STDIN in (gold, spans):
+        raise UsageError("only one of GOLD, SPANS and --against can be stdin; name files for the others")
+    rules = Rules(by, options.label_mapping(renames), options.comma_list(labels))
     notes = read_gold(gold)
     comparison = compare(notes, read_found(spans, notes), rules)
     scores = score_comparison(comparison)
+    difference = against and paired_difference(comparison, compare(notes, read_found(against, notes), rules))
     if as_json:
         result = report.scores_json(scores)
+        if difference:
+            result["against"] = difference._asdict()
         if errors:
             result["errors"] = report.mistakes_json(commonest_mistakes(comparison))
         print_text(orjson.dumps(result).decode())
     else:
         sections = [report.scores_table(scores)]
+        if difference:
+            sections.append(difference_text(difference))
         if errors:
             sections.append(report.mistakes_text(commonest_mistakes(comparison), comparison.rules.by))
         print_text("\n\n".join(sections))
-
-
-def _label_mapping(renames: list[str]) -> dict[str, str]:
-    mapping: dict[str, str] = {}
-    for rename in options.comma_list(",".join(renames)):
-        old, _, new = (part.strip() for part in rename.partition("="))
-        if not old or not new:
-            raise UsageError(f"--map {rename}: not OLD=NEW; give pairs such as drug=treatment")
-        if mapping.setdefault(old, new) != new:
-            raise UsageError(f"--map gives {old} two new names; keep one")
-    return mapping

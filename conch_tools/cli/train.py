@@ -9,6 +9,7 @@ import typer
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app
 from conch_tools.cli.train_lm import lm
+from conch_tools.cli.train_tagger import tagger
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.streams import check_writable
@@ -141,3 +142,4 @@ def labeller(
 
 
 app.command()(lm)
+app.command()(tagger)

@@ -37,7 +37,7 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
     labels = {mention.label for note in gold for mention in note.mentions}
     if rules.by is By.LABEL and labels == {UNTYPED}:
         rules = rules._replace(by=By.SPAN)
-    _check_gold(gold, rules)
+    check_gold(gold, rules)
     left_out = Counter(duplicate_spans=0)
     notes = []
     for note, spans in zip(relabel(gold, rules.mapping, rules.labels), placed, strict=True):
@@ -54,7 +54,7 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
     return Comparison(rules, notes, dict(left_out))
 
 
-def _check_gold(gold: Sequence[GoldNote], rules: Rules) -> None:
+def check_gold(gold: Sequence[GoldNote], rules: Rules) -> None:
     mentions = [mention for note in gold for mention in note.mentions]
     if rules.by is By.ASSERTION and not any(mention.assertion for mention in mentions):
         raise InputError("the gold has no assertions; --by assertion needs brat gold that marks them")

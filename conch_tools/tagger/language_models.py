@@ -9,10 +9,12 @@ from torch import Tensor
 
 from conch_tools import storage
 from conch_tools.storage import Array
-from conch_tools.tagger.batching import Tokens, by_length
+from conch_tools.tagger.batching import by_length
 from conch_tools.tagger.elmo import Elmo
+from conch_tools.tagger.embeddings import Shape
 from conch_tools.tagger.flair import Flair
 from conch_tools.tagger.hardware import device, fast_precision
+from conch_tools.tagger.pieces import Pieces
 from conch_tools.tagger.settings import LmKind
 from conch_tools.tagger.weights import set_weights
 
@@ -27,7 +29,7 @@ class LanguageModel:
         self._network = Flair(**settings["sizes"]) if self.kind is LmKind.FLAIR else Elmo(**settings["sizes"])
         set_weights(self._network, arrays)
         self._network.eval().to(device())
-        self.layers, self.width = self._network.layers, self._network.width
+        self.shape = Shape(self._network.width, self._network.layers)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -37,13 +39,14 @@ class LanguageModel:
     def save(self, path: Path) -> None:
         storage.save(path, KIND, self.settings, self.arrays)
 
-    def vectors(self, sentences: Sequence[Tokens]) -> Tensor:
-        """A row for each token, sentence after sentence."""
+    def embed(self, sentences: Sequence[Pieces]) -> Tensor:
+        """The model reads whole tokens, as it did in training, so the pieces of one token share its vector."""
+        tokens = [sentence.parsed.tokens for sentence in sentences]
 
-        def read(batch: list[int]) -> Sequence[Tensor]:
-            chosen = [sentences[n] for n in batch]
-            return torch.split(self._network(chosen).to("cpu", torch.bfloat16), list(map(len, chosen)))
+        def read(batch: list[int]) -> list[Tensor]:
+            chosen = [tokens[n] for n in batch]
+            rows = torch.split(self._network(chosen).to("cpu", torch.bfloat16), list(map(len, chosen)))
+            return [own[list(sentences[n].owners)] for n, own in zip(batch, rows, strict=True)]
 
         with torch.no_grad(), fast_precision():
-            rows = by_length(read, list(map(self._network.length, sentences)), _BATCH_CELLS[self.kind])
-        return torch.cat(rows)
+            return torch.cat(by_length(read, list(map(self._network.length, tokens)), _BATCH_CELLS[self.kind]))

@@ -1,7 +1,11 @@
 """The choices that training offers. Commands read this without loading torch."""
 
+import os
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from conch_tools.errors import UsageError
 
 
 class LmKind(StrEnum):
@@ -53,5 +57,80 @@ LM_PRESETS = {
             "projection": 512,
         },
         *("adagrad", 0.2, 10.0, 0.1, 128 * 20, 10, None, 1000, 800_000),
+    ),
+}
+
+
+class Source(NamedTuple):
+    """One item of --embeddings, such as `flair:notes.flair`."""
+
+    kind: str
+    argument: str = ""
+
+
+CBOW = "cbow"
+DEFAULT_STACK = "word,surface,lexicon"
+HELD_OUT = 0.1
+
+
+def parse_stack(items: Iterable[str]) -> list[Source]:
+    stack = []
+    for item in items:
+        kind, _, argument = item.partition(":")
+        kind = kind.lower()
+        if kind not in ("word", "surface", "lexicon", "semantic", "flair", "elmo", "bert"):
+            raise UsageError(
+                f"no embedding is called {kind}; choose from word, word:cbow, word:FILE, surface, lexicon, semantic, "
+                "flair:FILE, elmo:FILE and bert:NAME"
+            )
+        if kind in ("flair", "elmo") and not argument:
+            raise UsageError(f"{kind} needs a model; give {kind}:FILE, with a file from conch-train lm --kind {kind}")
+        if kind == "bert" and not argument:
+            raise UsageError("bert needs a model; give bert:NAME, with a hub's name for it or a folder")
+        if kind in ("surface", "lexicon", "semantic") and argument:
+            raise UsageError(f"{kind} takes nothing after it; the lexicon is that of --index")
+        stack.append(Source(kind, os.path.expanduser(argument)))  # noqa: PTH111, as a hub's name is no path
+    if not stack:
+        raise UsageError(f"the stack of embeddings is empty; give a list such as {DEFAULT_STACK}")
+    return list(dict.fromkeys(stack))
+
+
+class TaggerPreset(StrEnum):
+    CPU = "cpu"
+    PAPER = "paper"
+
+
+class TaggerSettings(NamedTuple):
+    hidden: int = 128
+    layers: int = 1
+    optimiser: str = "adam"
+    rate: float = 4e-3
+    decay: float = 0.05
+    cells: int = 512  # the most pieces in a batch
+    sentences: int | None = None  # and the most sentences
+    dropout: float = 0.4
+    blanked: float = 0.1
+    averaged: float = 2  # epochs that the moving average of the weights remembers
+    epochs: int = 40
+    patience: int | None = 8  # epochs without a better held-out F that end training
+    halve_after: int | None = None  # epochs without a lower training loss that halve the rate
+    held_out: float = HELD_OUT
+
+
+TAGGER_PRESETS = {
+    TaggerPreset.CPU: TaggerSettings(),
+    TaggerPreset.PAPER: TaggerSettings(
+        hidden=256,
+        layers=1,
+        optimiser="sgd",
+        rate=0.1,
+        cells=32_000,
+        sentences=32,
+        dropout=0.5,
+        blanked=0,
+        averaged=0,
+        epochs=500,
+        patience=None,
+        halve_after=12,
     ),
 }

@@ -1,0 +1,16 @@
+"""conch-study"""
+
+from conch_tools.cli import options
+from conch_tools.cli.running import new_app
+from conch_tools.cli.study_tagger import ablation, curve
+
+app = new_app("Repeat one of the papers' experiments on your own data.")
+
+
+@app.callback()
+def main(version: options.Version = False) -> None:
+    pass
+
+
+app.command()(ablation)
+app.command()(curve)

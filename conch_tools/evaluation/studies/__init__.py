@@ -1,0 +1,1 @@
+"""The papers' experiments. Each gives a Study: tables, and charts of them."""
