@@ -93,8 +93,9 @@ _FIELD_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(["left", "right", "senses", "tokens"], (list,)),
     **dict.fromkeys(["codes", "types"], (list, _NONE)),
     **dict.fromkeys(["section", "cui", "label", "assertion"], (str, _NONE)),
+    "meta": (dict, _NONE),
 }
-_TYPE_NAMES = {str: "a string", int: "a whole number", list: "a list"}
+_TYPE_NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 SPAN_FIELDS = dict.fromkeys(["doc", "start", "end", "text"], "give spans as conch-chunk writes them")
 
 

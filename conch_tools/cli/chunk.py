@@ -54,19 +54,13 @@ def main(
 
 def _gold_notes(path: Path, notes: list[Path], layout: NoteLayout) -> Iterator["GoldNote"]:
     """The gold's mentions in the notes named. With none named, in its own text; a BIO file's may be on stdin."""
-    from conch_tools.evaluation.alignment import GoldPlacer
+    from conch_tools.formats.annotated import named, placed_in
     from conch_tools.formats.gold import read_gold
-    from conch_tools.formats.mentions import GoldNote
-    from conch_tools.formats.notes import read_notes
-    from conch_tools.text.sentences import whole_notes
 
     gold, placed = read_gold(path), False
     if notes or not (all(note.verbatim for note in gold) or sys.stdin.isatty()):
-        placer = GoldPlacer(gold)
-        for note in whole_notes(read_notes(notes, layout)):
-            if note["text"].strip():
-                placed = True
-                yield GoldNote(note["id"], note["text"], placer.mentions(note["id"], note["text"]))
+        for note in placed_in(gold, notes, layout):
+            placed = True
+            yield note
     if not placed and not notes:
-        for count, own in enumerate(gold, 1):
-            yield own._replace(id=own.id or (path.stem if count == 1 else f"{path.stem}:{count}"))
+        yield from named(gold, path)

@@ -56,6 +56,17 @@ def note_layout(
 
 Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]
 Spans = Annotated[Path, typer.Argument(metavar="[SPANS]", show_default=False, help="Span records; stdin by default.")]
+SpansOrGold = Annotated[
+    Path, typer.Argument(metavar="[SPANS]", show_default=False, help="Span records or a gold format; stdin by default.")
+]
+SourceNotes = Annotated[
+    list[Path] | None,
+    typer.Option("--notes", metavar="NOTES", help="The spans' notes: a file or folder; can be repeated."),
+]
+NotesFrom = Annotated[
+    NoteFormat | None,
+    typer.Option("--notes-from", case_sensitive=False, help="The format of --notes, whatever their ending."),
+]
 Notes = Annotated[
     list[Path] | None, typer.Argument(metavar="[NOTES...]", help="Files or folders of notes; stdin by default.")
 ]
@@ -89,6 +100,9 @@ Types = Annotated[
 ]
 ChunkerPath = Annotated[
     Path | None, typer.Option("--chunker", metavar="FILE", help="A model from conch-train chunker. Default: English.")
+]
+TaggerPath = Annotated[
+    Path | None, typer.Option("--tagger", metavar="FILE", help="A model from conch-train tagger, instead of a chunker.")
 ]
 Grammar = Annotated[
     Path | None, typer.Option(metavar="FILE", help="An nltk chunk grammar over the tags, instead of our patterns.")

@@ -6,7 +6,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -14,6 +14,8 @@ import typer
 
 from conch_tools.errors import UsageError, describe
 from conch_tools.reporting import ConchWarning
+from conch_tools.streams import STDIN, atomic_output
+from conch_tools.text.escaping import visible
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -33,6 +35,15 @@ def stdout() -> Iterator[BinaryIO]:
         yield out
 
 
+def output(path: Path | None, binary: bool = False) -> AbstractContextManager[BinaryIO]:
+    """The file of --out, whole or not at all, or else stdout."""
+    if path and path != STDIN:
+        return atomic_output(path)
+    if binary and sys.stdout.isatty():
+        raise UsageError("this output is binary; redirect it, or name a file with --out")
+    return stdout()
+
+
 def print_text(text: str) -> None:
     with stdout() as out:
         out.write(text.encode() + b"\n")
@@ -40,7 +51,7 @@ def print_text(text: str) -> None:
 
 def tell(message: object) -> None:
     """One line on stderr, after the command's name."""
-    print(f"{Path(sys.argv[0]).name}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    print(f"{Path(sys.argv[0]).name}: {visible(' '.join(str(message).splitlines()))}", file=sys.stderr)
 
 
 def run(app: typer.Typer) -> NoReturn:

@@ -16,7 +16,7 @@ app = new_app()
 
 @app.command()
 def score(
-    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="A BIO file, a brat folder or a PubTator file.")],
+    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="A BIO or PubTator file, or a brat or i2b2 folder.")],
     spans: options.Spans = STDIN,
     by: Annotated[By, typer.Option(case_sensitive=False, help="What a span must get right.")] = By.LABEL,
     renames: options.Map = None,

@@ -14,6 +14,7 @@ from conch_tools.vectors.models import Composition
 
 def _read_flags(
     index: options.IndexPath = None,
+    tagger: options.TaggerPath = None,
     chunker: options.ChunkerPath = None,
     grammar: options.Grammar = None,
     window: options.Window = 10,
@@ -40,7 +41,7 @@ def _read_flags(
 ) -> tuple[Settings, NoteLayout]:
     filters = comma_list(labels), comma_list(types), comma_list(sources), comma_list(under)
     link = LinkSettings(labeller, overrides, top or 0, min_score, *filters, boundary, keep_all, exhaustive)
-    settings = Settings(index, chunker, grammar, abbreviations, window, composition, link, rules)
+    settings = Settings(index, chunker, grammar, abbreviations, window, composition, link, rules, tagger)
     return settings, options.note_layout(form, encoding, id_field, text_field, keep)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from conch_tools.formats.mentions import GoldNote
     from conch_tools.tagger.workshop import Workshop
 
-Gold = Annotated[list[Path], typer.Argument(metavar="GOLD...", help="BIO files, brat folders or PubTator files.")]
+Gold = Annotated[list[Path], typer.Argument(metavar="GOLD...", help="BIO or PubTator files, or brat or i2b2 folders.")]
 Embeddings = Annotated[
     str,
     typer.Option(

@@ -1,6 +1,5 @@
 """conch-train"""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from conch_tools.cli.train_tagger import tagger
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.streams import check_writable
+from conch_tools.vectors.models import VectorsPreset
 
 app = new_app("Train one model.")
 
@@ -22,12 +22,6 @@ Epochs = Annotated[int, typer.Option(metavar="N", min=1, help="Passes over the t
 @app.callback()
 def main(version: options.Version = False) -> None:
     pass
-
-
-def _texts(notes: list[Path] | None, layout: NoteLayout) -> Iterator[str]:
-    from conch_tools.formats.notes import read_notes
-
-    return (note["text"] for note in read_notes(notes or [], layout) if note)
 
 
 @app.command()
@@ -45,12 +39,20 @@ def vectors(
         ),
     ] = None,
     language: options.Language = "ENG",
-    dimensions: Annotated[int, typer.Option(metavar="N", min=2, max=2048, help="Numbers in a vector.")] = 128,
+    preset: Annotated[
+        VectorsPreset,
+        typer.Option(case_sensitive=False, help="Our settings, or those of Tulkens et al., without MIMIC's markers."),
+    ] = VectorsPreset.DEFAULT,
+    dimensions: Annotated[
+        int | None, typer.Option(metavar="N", min=2, max=2048, help="Numbers in a vector. Default: 128; paper: 320.")
+    ] = None,
     epochs: Epochs = 5,
-    min_count: Annotated[int, typer.Option(metavar="N", min=1, help="Rarer words have only their subwords.")] = 3,
+    min_count: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Rarer words get no row of their own. Default: 3; paper: 5.")
+    ] = None,
     max_words: Annotated[
-        int, typer.Option(metavar="N", min=2, help="The most words with a row of their own.")
-    ] = 500_000,
+        int | None, typer.Option(metavar="N", min=2, help="The most words with a row. Default: 500000; paper: 2000000.")
+    ] = None,
     steps: Annotated[int, typer.Option(metavar="N", min=1, help="Batches of synonyms to tune on.")] = 4000,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
@@ -60,11 +62,21 @@ def vectors(
 ) -> None:
     """Train FastText word vectors on unlabelled notes, and tune them on a terminology's synonyms."""
     from conch_tools import data
-    from conch_tools.training.fasttext import FastTextSettings, train_fasttext
+    from conch_tools.formats.notes import read_notes
+    from conch_tools.training.fasttext import PRESETS, train_fasttext
     from conch_tools.vectors.foreign import read_vectors
 
     if start and (notes or not synonyms):
         raise UsageError("--vectors are only tuned: give --synonyms, and no notes")
+    if synonyms and preset is VectorsPreset.PAPER:
+        raise UsageError("the paper's vectors are not tuned; drop --synonyms, or --preset paper")
+    usual = PRESETS[preset]
+    settings = usual._replace(
+        dimensions=dimensions or usual.dimensions,
+        epochs=epochs,
+        min_count=min_count or usual.min_count,
+        max_words=max_words or usual.max_words,
+    )
     require_extra("train", "gensim", *(["torch"] if synonyms else []))
     check_writable(out)
     if synonyms:
@@ -75,11 +87,10 @@ def vectors(
     if start:
         trained = read_vectors(data.VECTORS if start == "bundled" else Path(start))
     else:
-        settings = FastTextSettings(dimensions, epochs, min_count, max_words)
-        texts = _texts(notes, NoteLayout(form, encoding, text_field=text_field))
-        trained = train_fasttext(texts, settings, seed, jobs).standardised()
+        layout = NoteLayout(form, encoding, text_field=text_field)
+        trained = train_fasttext(read_notes(notes or [], layout), settings, seed, jobs)
     if synonyms:
-        trained = tune(trained, concepts, max_words, steps, seed, jobs)
+        trained = tune(trained, concepts, settings.max_words, steps, seed, jobs)
     trained.save(out)
 
 

@@ -57,7 +57,7 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
 def check_gold(gold: Sequence[GoldNote], rules: Rules) -> None:
     mentions = [mention for note in gold for mention in note.mentions]
     if rules.by is By.ASSERTION and not any(mention.assertion for mention in mentions):
-        raise InputError("the gold has no assertions; --by assertion needs brat gold that marks them")
+        raise InputError("the gold has no assertions; --by assertion needs brat or i2b2 gold that marks them")
     if rules.by is By.CUI and not any(mention.cuis for mention in mentions):
         raise InputError("the gold has no concept ids; --by cui needs PubTator gold, or brat gold with N lines")
     known = {rules.mapping.get(mention.label, mention.label) for mention in mentions}

@@ -6,6 +6,7 @@ from typing import Any
 from conch_tools.evaluation.mistakes import Kind, Mistake, Phrase
 from conch_tools.evaluation.rules import By
 from conch_tools.evaluation.scores import Counts, Means, Scores, Tally
+from conch_tools.text.escaping import visible
 
 _UNTYPED_NAME = "(untyped)"
 _CLASS_NAMES = {By.LABEL: "labels", By.CUI: "concepts", By.ASSERTION: "assertions"}
@@ -73,12 +74,12 @@ def scores_table(scores: Scores) -> str:
         name = "accuracy at 1" if rules.by is By.CUI else "accuracy"
         lines.append(f"{name}: {micro.recall:.4f} ({micro.right} of {micro.gold})")
     lines += [f"left out, {reason.replace('_', ' ')}: {count}" for reason, count in left_out.items() if count]
-    return "\n".join([*lines, _escaped(rules.signature)])
+    return "\n".join([*lines, visible(rules.signature)])
 
 
 def _row(name: str, figures: Counts | Means) -> list[str]:
     rates = [f"{rate:.4f}" for rate in (figures.precision, figures.recall, figures.f1)]
-    return [f"  {_escaped(name)}", *rates, *(map(str, figures) if isinstance(figures, Counts) else ())]
+    return [f"  {visible(name)}", *rates, *(map(str, figures) if isinstance(figures, Counts) else ())]
 
 
 def mistakes_text(mistakes: Mapping[Kind, Sequence[Mistake]], by: By) -> str:
@@ -89,14 +90,9 @@ def mistakes_text(mistakes: Mapping[Kind, Sequence[Mistake]], by: By) -> str:
             for mistake in listed:
                 phrases = " -> ".join(_phrase_text(phrase, by) for phrase in (mistake.gold, mistake.found) if phrase)
                 lines += [f"{mistake.times:5}  {phrases}", f"{'':9}{mistake.doc}:{mistake.offset}  {mistake.context}"]
-            sections.append("\n".join(map(_escaped, lines)))
+            sections.append("\n".join(map(visible, lines)))
     return "\n\n".join(sections) or "no mistakes"
 
 
 def _phrase_text(phrase: Phrase, by: By) -> str:
     return phrase.text if by is By.SPAN or not phrase.label else f"{phrase.text} ({phrase.label})"
-
-
-def _escaped(text: str) -> str:
-    """Text that stays on its line and cannot command a terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from conch_tools.evaluation.alignment import align
 from conch_tools.evaluation.comparison import Comparison, compare
 from conch_tools.evaluation.matching import Agreement, Pairs, match_exact, match_overlap
 from conch_tools.evaluation.rules import Rules
+from conch_tools.formats.alignment import align
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.records import Span
 

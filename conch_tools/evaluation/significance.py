@@ -90,7 +90,8 @@ def difference_text(found: Difference) -> str:
     low, high = found.interval
     return (
         f"against the other's exact micro F of {found.other_f1:.4f}: {found.difference:+.4f}\n"
-        f"paired bootstrap over {found.resampled}: 95% interval {low:+.4f} to {high:+.4f}, p = {found.bootstrap_p:.2g}\n"
+        f"paired bootstrap over {found.resampled}: 95% interval {low:+.4f} to {high:+.4f}, "
+        f"p = {found.bootstrap_p:.2g}\n"
         f"Wilcoxon over {WILCOXON_SAMPLES} samples of {WILCOXON_SENTENCES:,} sentences: p = {found.wilcoxon_p:.2g} "
         "(it overstates certainty; trust the interval)"
     )

@@ -23,6 +23,7 @@ class Extractor:
         self,
         index: File = None,
         *,
+        tagger: File = None,
         chunker: File = None,
         grammar: File = None,
         window: int = 10,
@@ -66,6 +67,7 @@ class Extractor:
                 composition=Composition(composition),
                 link=link,
                 rules=_path(rules),
+                tagger=_path(tagger),
             )
         )
 

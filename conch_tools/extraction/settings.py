@@ -17,6 +17,7 @@ class Settings(NamedTuple):
     composition: Composition
     link: LinkSettings
     rules: Path | None
+    tagger: Path | None
 
     def with_files(self, change: Callable[[Path], Any]) -> "Settings":
         """These settings, with each file replaced by what `change` makes of it."""

@@ -1,13 +1,13 @@
 """The stages, loaded once and joined without JSON between them."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
 from conch_tools.assertion.assertions import assert_spans
 from conch_tools.assertion.rules import load_rules
 from conch_tools.chunking.chunk import Chunker, chunk
-from conch_tools.errors import InputError
+from conch_tools.errors import InputError, UsageError, require_extra
 from conch_tools.extraction.settings import Settings
 from conch_tools.index.default import open_index
 from conch_tools.linking.link import Linker, link
@@ -23,7 +23,7 @@ class Stages:
     def __init__(self, settings: Settings) -> None:
         self.index = open_index(settings.index_file)
         self.settings = settings._replace(index_file=self.index.path)
-        self._chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
+        self._find = _finder(settings)
         self._linker = Linker(self.index, settings.link)
         self._rules = load_rules(settings.rules)
         if self.index.language != ENGLISH and not settings.rules:
@@ -33,7 +33,7 @@ class Stages:
             )
 
     def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
-        spans = chunk(tokenize(notes), self._chunker)
+        spans = self._find(tokenize(notes))
         spans = compose(spans, self.index.vectors, self.settings.composition, self.index.language)
         return assert_spans(link(spans, self._linker), self._rules)
 
@@ -50,6 +50,21 @@ class Stages:
         """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""
         _ = self.index.graph
         gc.freeze()
+
+
+def _finder(settings: Settings) -> Callable[[Iterable[Sentence]], Iterator[Span]]:
+    if settings.tagger is None:
+        chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
+        return lambda sentences: chunk(sentences, chunker)
+    if settings.chunker or settings.grammar:
+        raise UsageError("a tagger takes the chunker's place; drop --tagger, or else --chunker and --grammar")
+    require_extra("train", "torch")
+    from conch_tools.tagger.hardware import keep_to_one_core
+    from conch_tools.tagger.tag import Tagger, tag
+
+    keep_to_one_core()
+    tagger = Tagger(settings.tagger, settings.abbreviations, settings.window)
+    return lambda sentences: tag(sentences, tagger)
 
 
 def ends_note(record: Note | Sentence) -> bool:

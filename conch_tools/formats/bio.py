@@ -1,10 +1,13 @@
 """Tagged tokens, one a line: IOB1, IOB2, BIOES and BILOU, in CoNLL's columns."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from conch_tools.errors import InputError
-from conch_tools.formats.mentions import UNTYPED, GoldNote, Mention, Repairs
+from conch_tools.formats.mentions import UNTYPED, GoldNote, Mention, Repairs, apart
+from conch_tools.text.sentences import tokenize
 
 _TAG = re.compile(r"O|([BIESLU])(?:[-_](.+))?", re.IGNORECASE)
 _COMMENT = re.compile(r"# ?\w[\w. ]* = ")
@@ -97,3 +100,23 @@ def _note_id(line: str) -> str | None:
         del words[0]
     note_id = " ".join(words)
     return (note_id[1:-1] if note_id.startswith("(") and note_id.endswith(")") else note_id) or None
+
+
+def bio_text(note: GoldNote, repairs: Repairs) -> str:
+    """IOB2 over our tokens, which are cut where a mention begins or ends. No sentence ends inside a mention."""
+    mentions = apart(note, repairs)
+    edges = [edge for mention in mentions for edge in mention[:2]]  # so an odd number lie before a place inside one
+    lines = [f"{_DOCSTART} {' '.join((note.id or '').split())}".rstrip(), ""]
+    for sentence in tokenize([{"id": "", "text": note.text}]):
+        for first, last in sentence["tokens"]:
+            for start, end in pairwise([first, *edges[bisect_right(edges, first) : bisect_left(edges, last)], last]):
+                number, inside = divmod(bisect_right(edges, start), 2)
+                tag = "O"
+                if inside:
+                    tag = "B" if start == mentions[number].start else "I"
+                    tag += f"-{'_'.join(mentions[number].label.split())}" if mentions[number].label else ""
+                if start < end:
+                    lines.append(f"{note.text[start:end]}\t{tag}")
+        if not inside or mentions[number].end == sentence["end"]:
+            lines.append("")
+    return "\n".join(lines) + "\n"

@@ -2,18 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
+from conch_tools.formats.files import visible_files
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
 from conch_tools.streams import place, read_lines, read_text
+from conch_tools.terminology.semantic_types import UNTYPED_LABEL
 from conch_tools.text.spacing import without_space
 
 _ENTITY = re.compile(r"(T\S+)\s+(\S+)\s+(\d+ \d+(?:; ?\d+ \d+)*)(?:\s(.*))?", re.DOTALL)
+_LINE_PART = re.compile(r"\S(?:[^\r\n]*\S)?")
 _OTHER_ID = re.compile(r"[REAMN]\d+|[#*]\d*")
 
 _ASSERTION_ATTRIBUTES = {"assertion", "polarity", "negation", "certainty", "modality", "subject", "experiencer"}
@@ -68,12 +71,12 @@ def read_brat(path: Path) -> list[GoldNote]:
 
 
 def _annotation_files(folder: Path, repairs: Repairs) -> list[Path]:
-    visible = {
-        path for path in folder.rglob("*") if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    }
+    visible = set(visible_files(folder))
     paths = [path for path in visible if path.suffix == ".ann"]
     if not paths:
-        raise InputError(f"{folder}: holds no .ann files; give a brat folder, a BIO file or a PubTator file")
+        raise InputError(
+            f"{folder}: holds no .ann or .con files; give a brat or i2b2 folder, a BIO file or a PubTator file"
+        )
     for path in sorted(visible):
         if path.suffix == ".txt" and path.with_suffix(".ann") not in visible:
             repairs.add("left out a text that has no .ann file", str(path))
@@ -130,7 +133,7 @@ def _attach(file: _Annotations, lines: list[list[str]]) -> None:
                 elif name.lower() in _ASSERTION_ATTRIBUTES:
                     file.marks[entity_key(target)].add(value)
             case "N", [target, cui, *_]:
-                file.cuis[entity_key(target)].append(cui)
+                file.cuis[entity_key(target)].append(cui.removeprefix("UMLS:").removeprefix("ID:"))
 
 
 def _assertion(marks: set[str]) -> str | None:
@@ -142,7 +145,7 @@ def _attribute_types(files: Sequence[_Annotations]) -> set[str]:
     totals = Counter(entity.type for file in files for entity in file.entities.values())
     owners = {file.entities[owner].type for file in files for owner, _ in file.has_attribute}
     attached = Counter(file.entities[key].type for file in files for key in {key for _, key in file.has_attribute})
-    return {name for name, count in attached.items() if 2 * count >= totals[name]} - owners
+    return {name for name, uses in attached.items() if 2 * uses >= totals[name]} - owners
 
 
 def _ways_to_count(text: str) -> Iterator[Sequence[int]]:
@@ -188,3 +191,29 @@ def _extent(entity: _Entity, text: str, offsets: Sequence[int], repairs: Repairs
     if any(text[before[1] : after[0]].strip() for before, after in pairwise(fragments)):
         repairs.add("read a discontinuous mention as one span, from its first part to its last", entity.where)
     return fragments[0][0], max(end for _, end in fragments)
+
+
+def brat_type(label: str) -> str:
+    return re.sub(r"[^\w-]", "_", label or UNTYPED_LABEL)
+
+
+def brat_files(note: GoldNote, name: str) -> Iterator[tuple[str, str]]:
+    """brat wants a mention that crosses lines in parts, and a database before every concept's id."""
+    lines, references = [], count(1)
+    for number, mention in enumerate(note.mentions, 1):
+        parts = list(_LINE_PART.finditer(note.text, mention.start, mention.end))
+        offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
+        lines.append(f"T{number}\t{brat_type(mention.label)} {offsets}\t{' '.join(part[0] for part in parts)}\n")
+        if mention.assertion:
+            lines.append(f"A{number}\tAssertion T{number} {mention.assertion}\n")
+        for cui in mention.cuis:
+            database = "" if ":" in cui else "UMLS:" if re.fullmatch(r"C\d{7}", cui) else "ID:"
+            lines.append(f"N{next(references)}\tReference T{number} {database}{'_'.join(cui.split())}\t\n")
+    yield f"{name}.txt", note.text
+    yield f"{name}.ann", "".join(lines)
+
+
+def brat_configuration(labels: Iterable[str]) -> tuple[str, str]:
+    entities = "".join(f"{name}\n" for name in sorted(set(map(brat_type, labels))))
+    attribute = f"Assertion\tArg:<ENTITY>, Value:{'|'.join(_ASSERTION_WORDS)}"
+    return "annotation.conf", f"[entities]\n{entities}\n[relations]\n\n[events]\n\n[attributes]\n{attribute}\n"

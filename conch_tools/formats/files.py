@@ -14,15 +14,19 @@ _BOOKKEEPING = {"_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db", "deskt
 def note_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
     """Each file that the paths name, with the id that it gives a plain note."""
     for path in paths or [STDIN]:
-        if path == STDIN:
-            yield "stdin", path
-        elif path.is_dir():
-            yield from ((_file_id(file.relative_to(path)), file) for file in _files_below(path))
+        if path != STDIN and path.is_dir():
+            yield from ((_without_ending(file.relative_to(path)), file) for file in _notes_below(path))
         else:
-            yield _file_id(Path(path.name)), path
+            yield file_id(path), path
 
 
-def _files_below(folder: Path) -> list[Path]:
+def file_id(path: Path) -> str:
+    return "stdin" if path == STDIN else _without_ending(Path(path.absolute().name))
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """At any depth, in sorted order."""
+
     def refuse(error: OSError) -> None:
         raise error
 
@@ -30,13 +34,17 @@ def _files_below(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
         files += [Path(parent, name) for name in names if not name.startswith(".") and name not in _BOOKKEEPING]
-    notes = [file for file in files if ending(file) not in _ANNOTATION_ENDINGS]
+    return sorted(files)
+
+
+def _notes_below(folder: Path) -> list[Path]:
+    notes = [file for file in visible_files(folder) if ending(file) not in _ANNOTATION_ENDINGS]
     if not notes:
         warn(f"{folder}: no notes in this folder")
-    return sorted(notes)
+    return notes
 
 
-def _file_id(path: Path) -> str:
+def _without_ending(path: Path) -> str:
     if path.suffix.lower() == ".gz":
         path = path.with_suffix("")
     return os.fsencode(path.with_suffix("").as_posix()).decode(errors="backslashreplace")

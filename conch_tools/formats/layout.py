@@ -1,4 +1,4 @@
-"""How a user's notes are stored."""
+"""How a user's notes and spans are stored."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -12,6 +12,17 @@ class NoteFormat(StrEnum):
     TSV = "tsv"
     PARQUET = "parquet"
     BIO = "bio"
+
+
+class SpanFormat(StrEnum):
+    JSONL = "jsonl"
+    BIO = "bio"
+    BRAT = "brat"
+    I2B2 = "i2b2"
+    PUBTATOR = "pubtator"
+    CSV = "csv"  # these three are only written
+    PARQUET = "parquet"
+    OMOP = "omop"
 
 
 class NoteLayout(NamedTuple):

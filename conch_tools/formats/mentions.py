@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conch_tools.reporting import warn
+from conch_tools.text.stretches import best_apart
 
 UNTYPED = ""  # the label of a bare B or I tag
 
@@ -57,6 +58,13 @@ def distinct(mentions: Iterable[Mention]) -> list[Mention]:
             mention = first._replace(cuis=tuple(dict.fromkeys(first.cuis + mention.cuis)))
         kept[key] = mention
     return [kept[key] for key in sorted(kept)]
+
+
+def apart(note: GoldNote, repairs: Repairs) -> list[Mention]:
+    """For a format that cannot overlap mentions, the set without overlaps that favours long ones."""
+    kept = [note.mentions[n] for n in best_apart([mention[:2] for mention in note.mentions])]
+    repairs.add("left out a mention that overlaps another", f"doc {note.id}", len(note.mentions) - len(kept))
+    return kept
 
 
 def standoff_note(name: str, text: str, mentions: Iterable[Mention], where: str, repairs: Repairs) -> GoldNote:

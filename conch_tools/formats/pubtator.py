@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from conch_tools.errors import InputError
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
+from conch_tools.terminology.semantic_types import UNTYPED_LABEL
 from conch_tools.text.spacing import without_space
 
 PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)", re.DOTALL)
@@ -62,3 +63,17 @@ def _mention(columns: list[str], text: str, where: str, repairs: Repairs) -> Men
         repairs.add("kept the offsets of a mention that quotes other text than they cover", where)
     ids = _ID_SEPARATOR.split(columns[5]) if len(columns) > 5 else []
     return Mention(start, end, columns[4].strip(), tuple(cui for cui in dict.fromkeys(ids) if cui not in _NO_ID))
+
+
+def pubtator_text(note: GoldNote, repairs: Repairs) -> str:
+    """The title is the first line or sentence. Line breaks and tabs become spaces, so offsets stay."""
+    doc, text = re.sub(r"[|\s]", "_", note.id or "note"), re.sub(r"[\t\r\n]", " ", note.text)
+    repairs.add("put _ for a space or | in an id", f"doc {note.id}", doc != note.id)
+    gap = re.search(r"[\r\n]|(?<=[.?!]) ", note.text) or re.search(r"[ \t]", note.text)
+    lines = (
+        [f"{doc}|t|{text[: gap.start()]}", f"{doc}|a|{text[gap.end() :]}"] if gap else [f"{doc}|t|{text}", f"{doc}|a|"]
+    )
+    for start, end, label, cuis, _ in note.mentions:
+        label = " ".join(label.split()) or UNTYPED_LABEL
+        lines.append(f"{doc}\t{start}\t{end}\t{text[start:end]}\t{label}\t{'|'.join(cuis) or -1}")
+    return "\n".join(lines) + "\n\n"

@@ -13,13 +13,14 @@ from conch_tools.linking.interpretation import Interpreter, key_of
 from conch_tools.linking.joins import joints
 from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.links import Link, one_per_concept
-from conch_tools.linking.overlaps import best_apart, whole_sentences
 from conch_tools.linking.overrides import NO_CONCEPT, read_overrides
 from conch_tools.linking.readings import NO_MENTION, Reading, Sense
 from conch_tools.linking.senses import choose_senses
+from conch_tools.linking.sentences import whole_sentences
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.records import PAUSE, SPAN_FIELDS, Span
 from conch_tools.terminology.names import ENGLISH
+from conch_tools.text.stretches import best_apart
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
 

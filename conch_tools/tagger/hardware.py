@@ -10,9 +10,19 @@ import torch
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
+_cpu_only = False
+
+
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if not _cpu_only and torch.cuda.is_available() else "cpu")
+
+
+def keep_to_one_core() -> None:
+    """For a process that may fork, which neither a GPU's context nor torch's threads survive."""
+    global _cpu_only
+    _cpu_only = True
+    use_cores(1)
 
 
 @cache

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
+from conch_tools.records import Note, Sentence
 from conch_tools.reporting import progress
 from conch_tools.training.corpus import corpus_file
+from conch_tools.vectors.models import VectorsPreset
 from conch_tools.vectors.words import WordVectors
 
 
@@ -16,9 +18,18 @@ class FastTextSettings(NamedTuple):
     max_words: int = 500_000
     buckets: int = 50_000
     ngrams: tuple[int, int] = (3, 5)
+    drop_markers: bool = False
+    raw: bool = False  # the words' rows as trained: not standardised, and no subwords for other words
 
 
-def train_fasttext(texts: Iterable[str], settings: FastTextSettings, seed: int, jobs: int) -> WordVectors:
+PRESETS = {
+    VectorsPreset.DEFAULT: FastTextSettings(),
+    # What Tulkens et al. leave unsaid is fastText's own default.
+    VectorsPreset.PAPER: FastTextSettings(320, 5, 5, 2_000_000, 2_000_000, (3, 6), drop_markers=True, raw=True),
+}
+
+
+def train_fasttext(notes: Iterable[Note | Sentence], settings: FastTextSettings, seed: int, jobs: int) -> WordVectors:
     """Skip-gram vectors with subwords. With one job, a seed always gives the same vectors."""
     from gensim.models import FastText
     from gensim.models.callbacks import CallbackAny2Vec
@@ -37,7 +48,10 @@ def train_fasttext(texts: Iterable[str], settings: FastTextSettings, seed: int, 
         seed=seed,
         workers=jobs,
     )
-    with corpus_file(texts) as corpus, progress("Training word vectors", settings.epochs) as advance:
+    with (
+        corpus_file(notes, settings.drop_markers) as corpus,
+        progress("Training word vectors", settings.epochs) as advance,
+    ):
         model.build_vocab(corpus_file=str(corpus))
         if len(model.wv) < 2:
             raise InputError(
@@ -47,5 +61,7 @@ def train_fasttext(texts: Iterable[str], settings: FastTextSettings, seed: int, 
         callback.on_epoch_end = lambda _: advance(1)
         total = model.corpus_total_words
         model.train(corpus_file=str(corpus), total_words=total, epochs=settings.epochs, callbacks=[callback])
-    kept = slice(settings.max_words)
-    return WordVectors.of(model.wv.index_to_key[kept], model.wv.vectors[kept], model.wv.vectors_ngrams, settings.ngrams)
+    words, table = model.wv.index_to_key[: settings.max_words], model.wv.vectors[: settings.max_words]
+    if settings.raw:
+        return WordVectors.of(words, table, ngrams=settings.ngrams)
+    return WordVectors.of(words, table, model.wv.vectors_ngrams, settings.ngrams).standardised()

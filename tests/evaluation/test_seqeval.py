@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
 
-from conch_tools.evaluation.alignment import GoldPlacer
 from conch_tools.evaluation.comparison import compare
 from conch_tools.evaluation.rules import Rules
 from conch_tools.evaluation.scores import score_comparison
+from conch_tools.formats.alignment import GoldPlacer
 from conch_tools.formats.bio import read_bio
 
 TAGS = st.sampled_from(["O", *(f"{prefix}-{label}" for prefix in "BIES" for label in ("test", "lab-test"))])

@@ -81,7 +81,9 @@ def site(tmp_path_factory) -> Path:
     (folder / "notes.txt").write_text(text)
     words = sorted(set(words_and_marks(text)))
     WordVectors.of(words, np.random.default_rng(0).normal(size=(len(words), 16))).save(folder / "site.vectors")
-    rows = [f"{phrase.replace(' ', '_')}\t{phrase}\t{kind}\n" for label, kind in TYPES.items() for phrase in PHRASES[label]]
+    rows = [
+        f"{phrase.replace(' ', '_')}\t{phrase}\t{kind}\n" for label, kind in TYPES.items() for phrase in PHRASES[label]
+    ]
     (folder / "terms.tsv").write_text("id\tname\ttype\n" + "".join(rows))
     build_index([str(folder / "terms.tsv")], folder / "site.conch", BuildSettings(vectors=folder / "site.vectors"))
     return folder

@@ -43,9 +43,7 @@ batches = given(st.integers(0, 999), st.lists(st.integers(1, 4), min_size=1, max
 def test_the_allowed_paths_are_just_the_segmentations():
     allowed = allowed_transitions(LABELS)
     paths = {
-        tags
-        for tags in product(range(TAGS), repeat=4)
-        if all(allowed[move] for move in pairwise([TAGS, *tags, TAGS]))
+        tags for tags in product(range(TAGS), repeat=4) if all(allowed[move] for move in pairwise([TAGS, *tags, TAGS]))
     }
     assert paths == {tuple(tags_of(segments, 4)) for segments in segmentations(4)}
     assert all(segments_of(tags_of(segments, 4)) == segments for segments in segmentations(4))

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conch_tools.errors import InputError
-from conch_tools.evaluation.alignment import GoldPlacer, align
 from conch_tools.evaluation.scores import score
+from conch_tools.formats.alignment import GoldPlacer, align
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.text.spacing import nonspace_length
 

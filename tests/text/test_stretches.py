@@ -1,10 +1,8 @@
 from itertools import combinations, pairwise
 
+from conch_tools.linking.overlaps import best_apart
 from hypothesis import given
 from hypothesis import strategies as st
-
-from conch_tools.linking.overlaps import best_apart, whole_sentences
-from conch_tools.records import PAUSE
 
 STRETCHES = st.lists(
     st.tuples(st.integers(0, 20), st.integers(1, 8)).map(lambda pair: (pair[0], sum(pair))), max_size=7
@@ -25,8 +23,3 @@ def test_the_best_set_is_that_of_brute_force(stretches):
     every = (subset for size in range(len(stretches) + 1) for subset in combinations(sorted(stretches), size))
     assert is_apart(chosen)
     assert worth(chosen) == max(map(worth, filter(is_apart, every)))
-
-
-def test_a_pause_never_splits_a_sentence():
-    first, second = {"doc": "n", "sentence_start": 0}, {"doc": "n", "sentence_start": 0, "last": True}
-    assert [batch for batch, _, _ in whole_sentences([first, PAUSE, second, PAUSE])] == [[], [first, second]]

@@ -1,0 +1,79 @@
+"""conch-convert"""
+
+from datetime import date, datetime
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conch_tools.cli import options
+from conch_tools.cli.running import new_app, output
+from conch_tools.errors import UsageError, require_extra
+from conch_tools.formats.layout import NoteLayout, SpanFormat
+from conch_tools.streams import STDIN
+
+app = new_app()
+
+_FOLDERS, _TEXTS = (SpanFormat.BRAT, SpanFormat.I2B2), (SpanFormat.BIO, SpanFormat.PUBTATOR)
+
+
+@app.command()
+def main(
+    to: Annotated[SpanFormat, typer.Option(case_sensitive=False, help="The format to write.")],
+    spans: options.SpansOrGold = STDIN,
+    form: Annotated[
+        SpanFormat | None, typer.Option("--from", case_sensitive=False, help="The format of SPANS, if it is misread.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The file, or for brat and i2b2 the folder. Default: stdout.")
+    ] = None,
+    notes: options.SourceNotes = None,
+    notes_form: options.NotesFrom = None,
+    encoding: options.Encoding = "utf-8",
+    id_field: options.IdField = None,
+    text_field: options.TextField = None,
+    athena: Annotated[Path | None, typer.Option(metavar="DIR", help="For omop: vocabularies from Athena.")] = None,
+    first_id: Annotated[int, typer.Option(metavar="N", min=0, help="For omop: the first note_nlp_id.")] = 1,
+    nlp_date: Annotated[
+        datetime | None, typer.Option(metavar="YYYY-MM-DD", formats=["%Y-%m-%d"], help="For omop. Default: today.")
+    ] = None,
+    version: options.Version = False,
+) -> None:
+    """Convert spans to and from annotation formats, or to tables for a spreadsheet or a warehouse."""
+    from conch_tools.conversion import annotations, tables
+    from conch_tools.formats.annotated import read_spans_or_notes, with_notes
+    from conch_tools.records import write_records
+
+    if form not in (None, SpanFormat.JSONL, *_FOLDERS, *_TEXTS):
+        raise UsageError(f"{form} is only written; --from takes jsonl, bio, brat, i2b2 or pubtator")
+    if to is not SpanFormat.OMOP and (athena or nlp_date or first_id != 1):
+        raise UsageError("--athena, --first-id and --nlp-date are for --to omop; drop them")
+    if to in _FOLDERS and out in (None, STDIN):
+        raise UsageError(f"{to} is a folder of files; name a new one with --out")
+    if to is SpanFormat.PARQUET:
+        require_extra("parquet", "pyarrow")
+    layout = NoteLayout(notes_form, encoding, id_field, text_field)
+    given = read_spans_or_notes(spans, form, notes or [], layout)
+    if to in (*_FOLDERS, *_TEXTS):
+        if not (notes or isinstance(given, list)):
+            raise UsageError(f"{to} holds the notes' text, which span records lack; name the notes with --notes")
+        annotated = given if isinstance(given, list) else with_notes(given, notes or [], layout)
+        if out and to in _FOLDERS:
+            annotations.write_folder(annotated, to, out)
+        else:
+            with output(out) as file:
+                annotations.write_text(annotated, to, file)
+        return
+    records = chain.from_iterable(note.spans for note in given) if isinstance(given, list) else given
+    with output(out, binary=to is SpanFormat.PARQUET) as file:
+        if to is SpanFormat.OMOP:
+            from conch_tools.conversion.athena import Athena
+            from conch_tools.conversion.omop import note_nlp_rows
+
+            day = nlp_date.date() if nlp_date else date.today()
+            tables.write_rows(note_nlp_rows(records, Athena(athena) if athena else None, first_id, day), file)
+        elif to is SpanFormat.JSONL:
+            write_records(records, file)
+        else:
+            (tables.write_csv if to is SpanFormat.CSV else tables.write_parquet)(records, file)

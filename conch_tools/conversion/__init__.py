@@ -1,0 +1,1 @@
+"""Spans out: to annotation tools, spreadsheets and warehouses."""

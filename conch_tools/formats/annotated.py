@@ -1,0 +1,109 @@
+"""Span records together with the text of their notes, whichever format each came in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from conch_tools.errors import InputError
+from conch_tools.formats.alignment import GoldPlacer
+from conch_tools.formats.files import file_id
+from conch_tools.formats.gold import read_annotations
+from conch_tools.formats.layout import NoteLayout, SpanFormat
+from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
+from conch_tools.formats.notes import read_notes
+from conch_tools.records import SPAN_FIELDS, Span, check_fields
+from conch_tools.text.sentences import whole_notes
+from conch_tools.text.spacing import nonspace_length
+
+_BULKY = ("vector", "left", "right", "sentence")  # all the records are held at once
+
+
+class Annotated(NamedTuple):
+    id: str
+    text: str
+    spans: Sequence[Span]
+
+    def as_gold(self, repairs: Repairs) -> GoldNote:
+        mentions = [
+            Mention(span["start"], span["end"], label_of(span), _cuis(span), span.get("assertion"))
+            for span in self.spans
+        ]
+        return standoff_note(self.id, self.text, mentions, f"doc {self.id}", repairs)
+
+
+def label_of(span: Span) -> str:
+    return span.get("label") or span.get("gold_label") or ""
+
+
+def _cuis(span: Span) -> tuple[str, ...]:
+    """A composite mention's ids came from a gold format, and its first stands as the `cui`."""
+    cui, given = span.get("cui"), span.get("gold_cui") or []
+    return tuple(given) if "index" not in span and given else (cui,) if cui else ()
+
+
+def read_spans_or_notes(
+    path: Path, form: SpanFormat | None, notes: Sequence[Path], layout: NoteLayout
+) -> list[Annotated] | Iterator[Span]:
+    """A gold format's mentions are moved into the `notes`, if there are any, since BIO has lost their spacing."""
+
+    def convert(fields: dict[str, Any]) -> Span:
+        check_fields(fields, SPAN_FIELDS)
+        return cast("Span", fields)
+
+    found = read_annotations(path, convert, form)
+    if not isinstance(found, list):
+        return filter(None, found)
+    return annotated_notes(placed_in(found, notes, layout) if notes else named(found, path))
+
+
+def placed_in(gold: Sequence[GoldNote], notes: Sequence[Path], layout: NoteLayout) -> Iterator[GoldNote]:
+    """The notes that have text, each with the gold's mentions at its own offsets."""
+    placer = GoldPlacer(gold)
+    for note in whole_notes(read_notes(notes, layout)):
+        if note["text"].strip():
+            yield GoldNote(note["id"], note["text"], placer.mentions(note["id"], note["text"]))
+
+
+def named(gold: Iterable[GoldNote], path: Path) -> Iterator[GoldNote]:
+    """A note without an id gets the one that conch-chunk would give it."""
+    stem = file_id(path)
+    for count, note in enumerate(gold, 1):
+        yield note._replace(id=note.id or (stem if count == 1 else f"{stem}:{count}"))
+
+
+def annotated_notes(gold: Iterable[GoldNote]) -> list[Annotated]:
+    return [Annotated(note.id or "", note.text, list(_records(note.id or "", note))) for note in gold]
+
+
+def _records(doc: str, note: GoldNote) -> Iterator[Span]:
+    position = nonspace = 0
+    for start, end, label, cuis, assertion in note.mentions:
+        position, nonspace = start, nonspace + nonspace_length(note.text[position:start])
+        span = Span(doc=doc, start=start, end=end, text=note.text[start:end], nonspace_start=nonspace)
+        span["label"], span["cui"] = label or None, cuis[0] if cuis else None
+        if len(cuis) > 1:
+            span["gold_cui"] = list(cuis)
+        if assertion:
+            span["assertion"] = assertion
+        yield span
+
+
+def with_notes(spans: Iterable[Span], paths: Sequence[Path], layout: NoteLayout) -> Iterator[Annotated]:
+    """Every note, with the spans that have its id. Spans of plain stdin go to the first note."""
+    by_doc: defaultdict[str, list[Span]] = defaultdict(list)
+    for span in spans:
+        for field in _BULKY:
+            span.pop(field, None)  # type: ignore[misc]
+        by_doc[span["doc"]].append(span)
+    for note in whole_notes(read_notes(paths, layout)):
+        own = by_doc.pop("stdin" if by_doc.keys() == {"stdin"} else note["id"], [])
+        for span in own:
+            if note["text"][span["start"] : span["end"]] != span["text"]:
+                raise InputError(
+                    f"doc {span['doc']}, offset {span['start']}: the span's text differs from the note's; "
+                    "give the notes that the spans came from, as files with distinct ids"
+                )
+        yield Annotated(note["id"], note["text"], own)
+    if by_doc:
+        raise InputError(f"doc {next(iter(by_doc))}: no note has this id; give --notes what conch-chunk was given")

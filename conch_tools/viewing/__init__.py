@@ -1,0 +1,1 @@
+"""Notes with their spans marked, for a terminal or a browser."""
