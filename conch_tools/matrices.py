@@ -1,6 +1,6 @@
 """Batched arithmetic whose result for a row never depends on the other rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -17,6 +17,40 @@ def multiply(rows: Floats, weights: Floats) -> Floats:
         padded = np.concatenate([padded, np.zeros((missing, rows.shape[1]), np.float32)])
     product = padded.reshape(-1, BLOCK_ROWS, rows.shape[1]) @ weights
     return product.reshape(-1, weights.shape[1])[: len(rows)]
+
+
+def nearest_rows(queries: Floats, blocks: Iterable[tuple[Array, Floats]], count: int) -> tuple[Array, Floats]:
+    """For each query, the numbers of the `count` rows with the greatest products, and those, greatest first.
+
+    Each block is the numbers of some rows, and the rows. Of equal rows, the lowest number comes first.
+    """
+    best_numbers, best = np.zeros((len(queries), 0), np.intp), np.zeros((len(queries), 0), np.float32)
+    for numbers, rows in blocks:
+        if len(rows) and len(queries):
+            columns = np.ascontiguousarray(rows.T)
+            parts = (queries[start : start + 4 * BLOCK_ROWS] for start in range(0, len(queries), 4 * BLOCK_ROWS))
+            places, products = zip(*(greatest(multiply(part, columns), count) for part in parts), strict=True)
+            best_numbers, best = (
+                np.hstack([best_numbers, numbers[np.vstack(places)]]),
+                np.hstack([best, np.vstack(products)]),
+            )
+            keep = np.lexsort((best_numbers, -best), axis=1)[:, :count]
+            best_numbers, best = np.take_along_axis(best_numbers, keep, 1), np.take_along_axis(best, keep, 1)
+    return best_numbers, best
+
+
+def greatest(table: Array, count: int) -> tuple[Array, Array]:
+    """The columns of each row's `count` greatest values, and those, greatest first and then leftmost."""
+    count = min(count, table.shape[1])
+    if count == 1:
+        places = table.argmax(axis=1)[:, None]
+    else:
+        floors = np.partition(table, -count, axis=1)[:, -count]
+        reaching = (np.flatnonzero(row >= floor) for row, floor in zip(table, floors, strict=True))
+        places = np.array(
+            [own[np.argsort(-row[own], kind="stable")[:count]] for row, own in zip(table, reaching, strict=True)]
+        )
+    return places, np.take_along_axis(table, places, 1)
 
 
 def unit(rows: Array) -> Floats:

@@ -11,6 +11,8 @@ from conch_tools.cli import options
 from conch_tools.cli.options import comma_list
 from conch_tools.cli.running import new_app, print_text
 from conch_tools.errors import UsageError
+from conch_tools.formats.layout import NoteLayout
+from conch_tools.vectors.models import Method, Operation
 
 app = new_app()
 
@@ -26,6 +28,20 @@ def main(
         Path | None,
         typer.Option(metavar="FILE", help="Word vectors: ours, word2vec's or fastText's. Default: the bundled ones."),
     ] = None,
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="A vector for each name or, as in the paper, for each concept.")
+    ] = Method.NAMES,
+    operation: Annotated[
+        Operation, typer.Option(case_sensitive=False, help="For the paper's method: how vectors are combined.")
+    ] = Operation.MEAN,
+    flat_context: Annotated[
+        bool, typer.Option("--no-reciprocal", help="For the paper's method: weigh all words of context alike.")
+    ] = False,
+    idf: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="NOTES", help="For the paper's method: weigh words by their IDF in these."),
+    ] = None,
+    defined_only: Annotated[bool, typer.Option("--defined-only", help="Keep only concepts with a definition.")] = False,
     language: options.Language = "ENG",
     sources: options.Sources = None,
     name_sources: Annotated[
@@ -51,7 +67,7 @@ def main(
     version: options.Version = False,
 ) -> None:
     """Build an index of concepts from terminologies, or look into one."""
-    from conch_tools.index.description import as_lines
+    from conch_tools.index.inspection import as_lines
 
     if info or find is not None:
         given = [*map(Path, inputs or []), *([index] if index else [])]
@@ -61,11 +77,16 @@ def main(
         return
     if not inputs or not out:
         raise UsageError("name a source and the file to write, as in: conch-index META/ --out umls.conch")
+    if method is not Method.PAPER and (operation is not Operation.MEAN or flat_context or idf):
+        raise UsageError("--operation, --no-reciprocal and --idf need --method paper")
 
     from conch_tools import data
-    from conch_tools.index.build import BuildSettings, build_index
+    from conch_tools.formats.notes import read_notes
+    from conch_tools.index.build import BuildSettings, PaperSettings, build_index
     from conch_tools.terminology.collection import Filters
-    from conch_tools.terminology.semantic_types import DEFAULT_LABELS, expand_types, read_label_map
+    from conch_tools.terminology.semantic_types import DEFAULT_LABELS, PAPER_LABELS, expand_types, read_label_map
+    from conch_tools.text.sentences import whole_notes
+    from conch_tools.vectors.arithmetic import InverseFrequency
 
     filters = Filters(
         language,
@@ -73,9 +94,12 @@ def main(
         frozenset(map(str.upper, comma_list(name_sources))),
         expand_types(comma_list(types)),
         suppressed,
+        defined_only,
     )
-    labels = read_label_map(label_map) if label_map else DEFAULT_LABELS
-    settings = BuildSettings(vectors or data.VECTORS, filters, labels, graph_names, jobs or os.cpu_count() or 1)
+    weights = InverseFrequency(note["text"] for note in whole_notes(read_notes(idf, NoteLayout()))) if idf else None
+    paper = PaperSettings(operation, not flat_context, weights) if method is Method.PAPER else None
+    labels = read_label_map(label_map) if label_map else PAPER_LABELS if paper else DEFAULT_LABELS
+    settings = BuildSettings(vectors or data.VECTORS, filters, labels, graph_names, jobs or os.cpu_count() or 1, paper)
     print(*as_lines(build_index(inputs, out, settings)), sep="\n", file=sys.stderr)
 
 
@@ -83,7 +107,7 @@ def _look_into(path: Path | None, query: str | None, json: bool) -> None:
     import orjson
 
     from conch_tools.index.default import open_index
-    from conch_tools.index.description import as_lines, describe_index, find_concepts
+    from conch_tools.index.inspection import as_lines, describe_index, find_concepts
 
     index = open_index(path)
     descriptions = [describe_index(index)] if query is None else find_concepts(index, query)

@@ -20,7 +20,13 @@ def match_exact(gold: Sequence[Mention], found: Sequence[Mention], agree: Agreem
 
 
 def match_overlap(gold: Sequence[Mention], found: Sequence[Mention], agree: Agreement) -> Pairs:
-    """As many pairs as possible that agree and share a character. Time follows the number of overlaps."""
+    """As many pairs as possible that agree and share a character."""
+    partners = zip(gold, overlaps(gold, found), strict=True)
+    return _maximum_matching([[index for index in own if agree(mention, found[index])] for mention, own in partners])
+
+
+def overlaps(gold: Sequence[Mention], found: Sequence[Mention]) -> list[list[int]]:
+    """For each gold mention, the found ones that share a character with it. Time follows the number of overlaps."""
     sides = gold, found
     starts = sorted((mention.start, side, index) for side in (0, 1) for index, mention in enumerate(sides[side]))
     unclosed: list[list[int]] = [[], []]
@@ -30,10 +36,9 @@ def match_overlap(gold: Sequence[Mention], found: Sequence[Mention], agree: Agre
         unclosed[other] = [rival for rival in unclosed[other] if sides[other][rival].end > start]
         for rival in unclosed[other]:
             gold_index, found_index = (rival, index) if side else (index, rival)
-            if agree(gold[gold_index], found[found_index]):
-                partners[gold_index].append(found_index)
+            partners[gold_index].append(found_index)
         unclosed[side].append(index)
-    return _maximum_matching(partners)
+    return partners
 
 
 def _maximum_matching(partners: Sequence[Sequence[int]]) -> Pairs:

@@ -15,6 +15,7 @@ from conch_tools.records import Note, Sentence, Span
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.sentences import tokenize
 from conch_tools.vectors.compose import compose
+from conch_tools.vectors.models import Method
 
 RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
 
@@ -48,7 +49,8 @@ class Stages:
 
     def share(self) -> None:
         """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""
-        _ = self.index.graph
+        if self.index.method is Method.NAMES:
+            _ = self.index.graph
         gc.freeze()
 
 

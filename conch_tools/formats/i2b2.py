@@ -95,7 +95,7 @@ def _nearest(quote: str, position: int, tokens: Sequence[tuple[int, int]], text:
 
 def i2b2_files(note: GoldNote, name: str, repairs: Repairs) -> Iterator[tuple[str, str]]:
     """The text gains a space where a mention begins or ends inside a token, and loses a mention's line breaks."""
-    pieces, position = [], 0
+    pieces, position = list[str](), 0
     line, token = 1, 0  # where the text so far ends
     concepts, assertions = [], []
     for mention in apart(note, repairs):

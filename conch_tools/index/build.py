@@ -13,6 +13,7 @@ from conch_tools.index.catalogue import Catalogue
 from conch_tools.index.file import KIND
 from conch_tools.index.hierarchy import pack_hierarchy
 from conch_tools.index.nodes import name_graph
+from conch_tools.index.paper import concept_vectors
 from conch_tools.reporting import progress, warn
 from conch_tools.storage import Array, nest
 from conch_tools.streams import check_writable
@@ -20,7 +21,15 @@ from conch_tools.terminology.collection import Filters, Terminology
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.terminology.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
 from conch_tools.terminology.sources import read_sources
+from conch_tools.vectors.arithmetic import InverseFrequency, paper_vectors
 from conch_tools.vectors.foreign import read_vectors
+from conch_tools.vectors.models import Method, Operation
+
+
+class PaperSettings(NamedTuple):
+    operation: Operation = Operation.MEAN
+    reciprocal: bool = True
+    idf: InverseFrequency | None = None
 
 
 class BuildSettings(NamedTuple):
@@ -29,6 +38,7 @@ class BuildSettings(NamedTuple):
     label_map: LabelMap = DEFAULT_LABELS
     graph_names: int = 2_000_000
     jobs: int = 1
+    paper: PaperSettings | None = None
 
 
 def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> dict[str, int]:
@@ -38,21 +48,27 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
         raise InputError(f"{out}: the index would replace one of its own inputs; give --out another name")
     if settings.filters.language != ENGLISH and settings.vectors == data.VECTORS:
         warn("the bundled vectors are English, so only exact names will link well; give others with --vectors")
-    vectors = read_vectors(settings.vectors)
-    catalogue, hierarchy, description = _catalogue(read_sources(sources, settings.filters), settings.label_map)
+    vectors = read_vectors(settings.vectors, standardise=settings.paper is None)
+    catalogue, hierarchy, description = _catalogue(read_sources(sources, settings.filters), settings)
     if not len(catalogue.concepts):
         raise InputError(f"{', '.join(sources)}: no concept is left to index; check the files and the filters")
-    graph, graph_arrays = name_graph(catalogue, vectors, settings.graph_names, settings.jobs)
+    if settings.paper:
+        vectors, graph = paper_vectors(vectors, *settings.paper), None
+        searched = {"concept_vectors": concept_vectors(catalogue.descriptions(), len(catalogue.concepts), vectors)}
+        size = {"concept vectors": int(searched["concept_vectors"].any(axis=1).sum())}
+    else:
+        graph, searched = name_graph(catalogue, vectors, settings.graph_names, settings.jobs)
+        size = {"graph nodes": graph["cur_element_count"]}
     counts = {
         "concepts": len(catalogue.concepts),
         "names": len(catalogue.names),
-        "graph nodes": graph["cur_element_count"],
+        **size,
         "hierarchy links": len(hierarchy["parents"]),
         **{reason: count for reason, count in sorted(catalogue.counts.items()) if count},
     }
     filters = settings.filters._asdict()
     header = description | {
-        "method": "names",
+        "method": Method.PAPER.value if settings.paper else Method.NAMES.value,
         "filters": {name: sorted(value) if isinstance(value, frozenset) else value for name, value in filters.items()},
         "label_map": settings.label_map,
         "counts": counts,
@@ -60,13 +76,14 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
         "vectors_file": "bundled" if settings.vectors == data.VECTORS else settings.vectors.name,
         "graph": graph,
     }
-    arrays = nest("vectors", vectors.arrays) | catalogue.arrays() | nest("hierarchy", hierarchy) | graph_arrays
+    arrays = nest("vectors", vectors.arrays) | catalogue.arrays() | nest("hierarchy", hierarchy) | searched
     storage.save(out, KIND, header, arrays)
     return counts
 
 
-def _catalogue(terminology: Terminology, label_map: LabelMap) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
-    catalogue = Catalogue(terminology.filters.language, terminology.counts)
+def _catalogue(terminology: Terminology, settings: BuildSettings) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
+    label_map = settings.label_map
+    catalogue = Catalogue(terminology.filters.language, terminology.counts, screen=settings.paper is None)
     kept = np.full(len(terminology.numbers), -1, np.int32)
     labels: Counter[str] = Counter()
     sources: Counter[str] = Counter()

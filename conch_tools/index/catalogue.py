@@ -2,11 +2,12 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterator
 
 import msgpack
 import numpy as np
 
-from conch_tools.packed import BytesPacker, key_hash, pack_keys
+from conch_tools.packed import BytesPacker, PackedBytes, key_hash, pack_keys
 from conch_tools.storage import Array, nest
 from conch_tools.terminology.collection import Entry
 from conch_tools.terminology.names import ENGLISH, generic_words, is_acronym, name_key, without_clutter
@@ -20,8 +21,9 @@ FINDING = "T033"
 
 
 class Catalogue:
-    def __init__(self, language: str, counts: Counter[str]) -> None:
-        self.language, self.counts = language, counts
+    def __init__(self, language: str, counts: Counter[str], screen: bool) -> None:
+        """`screen` leaves out the names that are everyday English."""
+        self.language, self.counts, self._screen = language, counts, screen and language == ENGLISH
         self.concepts, self.definitions, self.names = BytesPacker(), BytesPacker(), BytesPacker()
         self.first_names = array("i", [0])  # of each concept, and one past the last
         self.key_hashes, self.bag_hashes = array("Q"), array("Q")
@@ -49,7 +51,7 @@ class Catalogue:
     def _usable_names(self, entry: Entry, label: str | None) -> list[tuple[str, str]]:
         """Keys and names, one for each sequence of words. `Gout` stands for `GOUT`, as it matches in any case."""
         kept: dict[tuple[str, ...], tuple[str, str]] = {}
-        screened = bool(label) and self.language == ENGLISH
+        screened = bool(label) and self._screen
         for written, listed in dict.fromkeys(entry.names):
             name = without_clutter(written)
             name_words = tuple(words(name))
@@ -61,6 +63,12 @@ class Catalogue:
             elif name_words not in kept or (is_acronym(kept[name_words][1]) and not is_acronym(name)):
                 kept[name_words] = key, name
         return list(kept.values())
+
+    def descriptions(self) -> Iterator[list[str]]:
+        """Each concept's preferred name and its definitions."""
+        concepts, definitions = PackedBytes(self.concepts.arrays()), PackedBytes(self.definitions.arrays())
+        for number in range(len(concepts)):
+            yield [msgpack.unpackb(concepts[number])[1], *definitions.string(number).split("\0")]
 
     def arrays(self) -> dict[str, Array]:
         return {

@@ -12,8 +12,9 @@ import msgpack
 from conch_tools import storage
 from conch_tools.index.hierarchy import Hierarchy
 from conch_tools.packed import PackedBytes, PackedKeys
-from conch_tools.storage import unnest
+from conch_tools.storage import Floats, unnest
 from conch_tools.terminology.names import name_key
+from conch_tools.vectors.models import Method
 from conch_tools.vectors.words import WordVectors
 
 if TYPE_CHECKING:
@@ -52,7 +53,11 @@ class Index:
         self._names = PackedBytes(unnest("names", arrays))
         self.keys = PackedKeys(unnest("keys", arrays))
         self._first_names = arrays["first_names"].data
-        self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
+        self.method = Method(self.settings["method"])
+        if self.method is Method.PAPER:
+            self.concept_vectors: Floats = arrays["concept_vectors"]
+        else:
+            self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), len(self._concepts))
         self.concept = lru_cache(maxsize=50_000)(self._concept)
         self.name = lru_cache(maxsize=100_000)(self._name)

@@ -1,12 +1,12 @@
 """The HNSW graph of name vectors, kept as plain arrays in the index file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import hnswlib
 import numpy as np
 
-from conch_tools.matrices import multiply
+from conch_tools.matrices import nearest_rows
 from conch_tools.storage import Array, Floats
 
 LINKS = 16
@@ -54,20 +54,12 @@ class Graph:
                 if len(queries) > 1:
                     answers = [self.nearest(query[None], count) for query in queries]
                     return np.concatenate([a[0] for a in answers]), np.concatenate([a[1] for a in answers])
-        return self._compare_with_all(queries, count)
+        return nearest_rows(queries, self._blocks(), count)
 
-    def _compare_with_all(self, queries: Floats, count: int) -> tuple[Array, Floats]:
+    def _blocks(self) -> Iterator[tuple[Array, Floats]]:
         settings = self._settings
         rows = self._arrays["data_level0"].reshape(self.size, settings["size_data_per_element"])
-        best_nodes, best = np.zeros((len(queries), 0), np.intp), np.zeros((len(queries), 0), np.float32)
         for start in range(0, self.size, _EXHAUSTIVE_ROWS):
             part = rows[start : start + _EXHAUSTIVE_ROWS]
             vectors = part[:, settings["offset_data"] : settings["label_offset"]].copy().view(np.float32)
-            labels = part[:, settings["label_offset"] :].copy().view(np.int64)[:, 0]
-            cosines = multiply(queries, vectors.T)
-            top = np.argpartition(cosines, -min(count, len(part)), axis=1)[:, -count:]
-            nodes = np.hstack([best_nodes, labels[top]])
-            cosines = np.hstack([best, np.take_along_axis(cosines, top, 1)])
-            keep = np.lexsort((nodes, -cosines), axis=1)[:, :count]
-            best_nodes, best = np.take_along_axis(nodes, keep, 1), np.take_along_axis(cosines, keep, 1)
-        return best_nodes, best
+            yield part[:, settings["label_offset"] :].copy().view(np.int64)[:, 0], vectors

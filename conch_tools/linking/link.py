@@ -14,6 +14,7 @@ from conch_tools.linking.joins import joints
 from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.overrides import NO_CONCEPT, read_overrides
+from conch_tools.linking.paper import TopCosine
 from conch_tools.linking.readings import NO_MENTION, Reading, Sense
 from conch_tools.linking.senses import choose_senses
 from conch_tools.linking.sentences import whole_sentences
@@ -21,6 +22,7 @@ from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.records import PAUSE, SPAN_FIELDS, Span
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.stretches import best_apart
+from conch_tools.vectors.models import Method
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
 
@@ -33,6 +35,7 @@ class Linker:
     def __init__(self, index: Index, settings: LinkSettings) -> None:
         self.index, self.settings = index, settings
         self.wanted = ConceptFilter(index, settings)
+        self.top_cosine = TopCosine(index, settings, self.wanted) if index.method is Method.PAPER else None
         self.labeller = open_labeller(settings.labeller, index)
         overrides = read_overrides(settings.overrides, index) if settings.overrides else {}
         self.interpreter = Interpreter(index, self.labeller, overrides, settings.exhaustive)
@@ -47,9 +50,18 @@ class Linker:
 
 def link(spans: Iterable[Span], linker: Linker) -> Iterator[Span]:
     """Keep the best mentions of each sentence that do not overlap, and give each its concept."""
+    index = linker.index
     for batch, sentences, paused in whole_sentences(spans):
-        mentions = _every_span(batch, linker) if linker.settings.keep_all else _mentions(batch, sentences, linker)
-        yield from _finished(mentions, linker)
+        if linker.top_cosine:
+            linked = linker.top_cosine.mentions(batch, sentences)
+        else:
+            mentions = _every_span(batch, linker) if linker.settings.keep_all else _mentions(batch, sentences, linker)
+            linked = _finished(mentions, linker)
+        for span in linked:
+            span["index"] = index.fingerprint
+            if index.language != ENGLISH:
+                span["language"] = index.language
+            yield span
         if paused:
             yield PAUSE
 
@@ -133,7 +145,4 @@ def _finished(mentions: Sequence[Mention], linker: Linker) -> Iterator[Span]:
             start, end = term if settings.boundary is Boundary.TERM else extent(span, sense)
             if end - start != span["end"] - span["start"]:
                 narrow(span, sense, start, end)
-        span["index"] = index.fingerprint
-        if index.language != ENGLISH:
-            span["language"] = index.language
         yield span

@@ -28,7 +28,8 @@ def keep_to_one_core() -> None:
 @cache
 def fast_dtype() -> torch.dtype:
     """bfloat16 on a CPU that multiplies it natively, several times faster. Emulated, it would be slower."""
-    native = device().type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    native = device().type == "cpu" and has_onednn and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
 
 

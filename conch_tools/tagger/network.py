@@ -57,7 +57,7 @@ class Frozen(nn.Module):
         self.register_buffer("scale", torch.ones(shape.layers, shape.width))
 
     def calibrate(self, rows: Tensor) -> None:
-        sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS].float().unflatten(1, self.centre.shape)
+        sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS].float().reshape(-1, *self.centre.shape)
         deviation = sample.std(dim=0, correction=0)
         evenly = math.sqrt(min(1, EVEN_WIDTH / self.centre.shape[1]))
         self.centre.copy_(sample.mean(dim=0))

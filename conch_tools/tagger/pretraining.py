@@ -83,7 +83,7 @@ def _objective(kind: LmKind, settings: LmSettings, training: Sequence[Tokens]) -
     if kind is LmKind.ELMO:
         model = Elmo(**settings.sizes, dropout=settings.dropout)
         return NextWord(model, vocabulary_of(training, settings.vocabulary)), settings.sizes
-    sizes = settings.sizes | {"alphabet": alphabet_of(training)}
+    sizes: dict[str, Any] = settings.sizes | {"alphabet": alphabet_of(training)}
     return NextCharacter(Flair(**sizes), sizes["alphabet"], settings.dropout), sizes
 
 
@@ -121,4 +121,4 @@ def _perplexity(objective: Objective, sentences: Sequence[Tokens], cells: int) -
     batches = length_batches(list(map(objective.model.length, sentences)), cells)
     with torch.no_grad(), fast_precision():
         losses, predictions = zip(*(objective([sentences[n] for n in batch]) for batch in batches), strict=True)
-    return float((sum(losses) / (2 * sum(predictions))).exp())
+    return math.exp(sum(map(float, losses)) / (2 * sum(predictions)))

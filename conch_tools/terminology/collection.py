@@ -21,6 +21,7 @@ class Filters(NamedTuple):
     name_sources: frozenset[str] = frozenset()  # select names, codes, definitions and relations
     types: frozenset[str] = frozenset()
     suppressed: bool = False
+    defined_only: bool = False
 
     def takes_from(self, source: str) -> bool:
         return not self.name_sources or source.upper() in self.name_sources
@@ -116,6 +117,8 @@ class Terminology:
                 self.counts["concepts left out: not in --sources"] += 1
             elif wanted.types and wanted.types.isdisjoint(self._types[number]):
                 self.counts["concepts left out: not of --types"] += 1
+            elif wanted.defined_only and number not in self._definitions:
+                self.counts["concepts left out: no definition"] += 1
             else:
                 rows = [atoms.string(atom).split("\0") for atom in order[starts[number] : starts[number + 1]]]
                 yield Entry(

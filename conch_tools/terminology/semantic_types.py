@@ -23,6 +23,7 @@ def _label_map(**types: str) -> LabelMap:
 
 _DISORDERS = "T019 T020 T033 T037 T046 T047 T048 T049 T050 T184 T190 T191"
 DEFAULT_LABELS = _label_map(problem=_DISORDERS, treatment="T061 T200 T121 T195 T074 T203", test="T034 T059 T060")
+PAPER_LABELS = _label_map(problem=_DISORDERS, treatment="T061 T200", test="T034 T059 T060")  # Tulkens et al., table 2
 
 
 @cache

@@ -12,6 +12,7 @@ from conch_tools.reporting import warn
 from conch_tools.storage import Floats
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.tokens import words
+from conch_tools.vectors.arithmetic import arithmetic_of, combine_rows, combine_words
 from conch_tools.vectors.models import Composition
 from conch_tools.vectors.words import WordVectors
 
@@ -32,7 +33,7 @@ def compose(
     known: dict[str, str] = {}
     for batch, then in batches(spans if language == ENGLISH else _without_shorthand(spans, language), BATCH_SPANS):
         if how == Composition.FOCUS:
-            encoded = _focus_once_each(list(map(phrase_of, batch)), vectors, known)
+            encoded = _focus_once_each(_phrases(batch, vectors), vectors, known)
         else:
             encoded = encode_vectors(composed(batch, vectors, how))
         for span, vector in zip(batch, encoded, strict=True):
@@ -41,27 +42,30 @@ def compose(
         yield from then
 
 
-def phrase_of(span: Span) -> str:
-    return span.get("expansion") or span["text"]
-
-
 def composed(spans: Sequence[Span], vectors: WordVectors, how: Composition) -> Floats:
-    parts = [] if how == Composition.CONTEXT else [focus(list(map(phrase_of, spans)), vectors)]
+    parts = [] if how == Composition.CONTEXT else [focus(_phrases(spans, vectors), vectors)]
     if how != Composition.FOCUS:
         parts.append(reciprocal_means([span["left"][::-1] for span in spans], vectors))
         parts.append(reciprocal_means([span["right"] for span in spans], vectors))
-    mean: Floats = np.mean(parts, axis=0)
-    return mean
+    rows = np.stack(parts, axis=1).reshape(-1, vectors.dimensions)
+    return combine_rows(rows, np.full(len(spans), len(parts)), arithmetic_of(vectors).operation)
 
 
 def focus(phrases: Sequence[str], vectors: WordVectors) -> Floats:
-    return vectors.means(list(map(words, phrases)))
+    return combine_words(list(map(words, phrases)), vectors)
 
 
 def reciprocal_means(contexts: Sequence[Sequence[str]], vectors: WordVectors) -> Floats:
-    """Means in which the d-th word from the phrase weighs 1/d (eq. 5)."""
+    """Means in which the d-th word from the phrase weighs 1/d (eq. 5), unless the vectors have another arithmetic."""
     distances = np.array([distance for context in contexts for distance in range(1, len(context) + 1)], np.float32)
-    return vectors.means([[word.lower() for word in context] for context in contexts], np.reciprocal(distances))
+    weights = np.reciprocal(distances) if arithmetic_of(vectors).reciprocal else None
+    return combine_words([[word.lower() for word in context] for context in contexts], vectors, weights)
+
+
+def _phrases(spans: Sequence[Span], vectors: WordVectors) -> list[str]:
+    if arithmetic_of(vectors).expansions:
+        return [span.get("expansion") or span["text"] for span in spans]
+    return [span["text"] for span in spans]
 
 
 def _focus_once_each(phrases: Sequence[str], vectors: WordVectors, known: dict[str, str]) -> list[str]:

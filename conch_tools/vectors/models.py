@@ -24,6 +24,13 @@ class Arithmetic(NamedTuple):
     expansions: bool = True  # abbreviations count as spelt out, which is our addition
 
 
+class Method(StrEnum):
+    """What an index has a vector for."""
+
+    NAMES = "names"
+    PAPER = "paper"
+
+
 class VectorsPreset(StrEnum):
     DEFAULT = "default"
     PAPER = "paper"

@@ -1,8 +1,15 @@
 """All notes here are invented."""
 
 import gzip
+from datetime import date
+from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+
+from conch_tools.errors import InputError
+from conch_tools.formats import tables
 
 
 def sentences(sh, arguments, stdin=""):
@@ -50,3 +57,59 @@ def test_unknown_columns_are_listed_and_can_be_named(sh):
     assert "its columns are key, patient, body" in sh.error("conch-chunk notes.csv")
     (span,) = sh.records("conch-chunk notes.csv --id-field key --text-field body --keep patient")
     assert (span["doc"], span["meta"]) == ("k1", {"patient": "0042"})
+
+
+def test_parquet_with_omops_columns(sh):
+    rows = {
+        "NOTE_ID": [Decimal(7), Decimal(8)],
+        "Note_Text": ["Gout.", None],
+        "note_date": [date(2026, 1, 31)] * 2,
+        "unread": [b"\xff", b""],
+    }
+    pq.write_table(pa.table(rows), sh.write("export/part-0.parquet", ""))
+    sh.write("export/_SUCCESS", "")
+    (span,) = sh.records("conch-chunk export --keep note_date")
+    assert (span["doc"], span["meta"]) == ("7", {"note_date": "2026-01-31"})
+    assert "no ward among the fields NOTE_ID, Note_Text" in sh.error("conch-chunk export --keep ward")
+    sh.write("cut.parquet", (sh.folder / "export/part-0.parquet").read_bytes()[:-9])
+    assert "not a whole Parquet file" in sh.error("conch-chunk cut.parquet")
+
+
+def test_repeated_ids_and_empty_notes_are_counted(sh):
+    sh.write("notes.csv", "id,text\n1,Gout.\n1,Rash.\n2,\n01, \n")
+    done = sh("conch-tokenize notes.csv")
+    assert done.stdout.count("\n") == 2
+    assert [line.split(": ", 2)[2] for line in done.stderr.splitlines()] == [
+        "notes that are empty: 2",
+        "notes that repeat an earlier note's id, and so share its doc: 1",
+    ]
+
+
+def test_a_very_long_field_is_read(sh):
+    sh.write("notes.csv", 'id,text\n1,"' + " " * 3_000_000 + 'Gout."\n')
+    assert sh.records("conch-tokenize notes.csv")[0]["start"] == 3_000_000
+
+
+@pytest.mark.parametrize("rows", ["1,Has\nsecret fever\n", "1,Has\nsecret,fever,cough\n", '1,Has\n2,"secret\n'])
+def test_unquoted_text_is_refused_without_quoting_it(sh, rows):
+    sh.write("notes.csv", f"id,text\n{rows}")
+    assert "notes.csv, line 3: " in sh.error("conch-chunk notes.csv")
+    assert "secret" not in sh("conch-batch notes.csv --out out", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("made", "message"),
+    [
+        ("""printf '{"text":"'; head -c 129000000 /dev/zero | tr '\\0' x""", "longer than 128,000,000 characters"),
+        ("""echo '{"text":"","a":'$(printf '[%.0s' {1..201})$(printf ']%.0s' {1..201})'}'""", "nested over 200 deep"),
+    ],
+)
+def test_limits(sh, made, message):
+    assert message in sh.error(f"conch-chunk < <({made})")
+
+
+def test_a_row_past_the_limit_is_refused(sh, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_LINE_CHARACTERS", 20)
+    path = sh.write("notes.csv", 'a,b,text\n1,2,3\n"aaaa\naaaa","bbbb\nbbbb","cccc\ncccc"\n')
+    with pytest.raises(InputError, match=r"line 3: .* the row has over 20 characters"):
+        list(tables.read_table(path, [["text"]], "").rows)

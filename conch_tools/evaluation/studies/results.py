@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import orjson
 
+from conch_tools.text.escaping import visible
+
 
 class Spread(NamedTuple):
     """One figure from several runs."""
@@ -53,7 +55,7 @@ def study_text(study: Study) -> str:
 
 def _table_text(table: Table) -> str:
     columns = []
-    for name, first in table.rows[0].items():
+    for name, first in table.rows[0].items() if table.rows else ():
         cells = [name.replace("_", " "), *(_cell_text(row[name]) for row in table.rows)]
         align = str.ljust if isinstance(first, str) else str.rjust
         columns.append([align(cell, max(map(len, cells))) for cell in cells])
@@ -67,4 +69,14 @@ def _cell_text(cell: Cell) -> str:
         case float():
             return f"{cell:.4f}"
         case _:
-            return "-" if cell is None else str(cell)
+            return "-" if cell is None else visible(str(cell))
+
+
+def bar_chart(title: str, measure: str, rows: Sequence[Mapping[str, Cell]], columns: Sequence[str] = ()) -> Chart:
+    """A group of bars for each row, named by its first cell, with a bar for each of the columns, or of all."""
+    first, *others = rows[0]
+    series = {
+        column.replace("_", " "): [(str(row[first]), value) for row in rows if isinstance(value := row[column], float)]
+        for column in columns or others
+    }
+    return Chart(title, "", measure, series)

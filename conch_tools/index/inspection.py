@@ -23,6 +23,7 @@ def describe_index(index: Index) -> dict[str, Any]:
             "words": len(vectors.words),
             "dimensions": vectors.dimensions,
             "subwords": len(vectors.buckets),
+            **vectors.settings.get("arithmetic", {}),
         },
         **settings["counts"],
         "labels": {label or "(none)": count for label, count in settings["labels"].items()},
