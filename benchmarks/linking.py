@@ -5,7 +5,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.medic import read_medic, write_table
@@ -24,7 +23,7 @@ CORPORA = {
 }
 DISEASES = ("Disease", "SpecificDisease", "DiseaseClass", "Modifier", "CompositeMention")
 SCORE_STEPS = (0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01)
-GRAPH_PHRASES = 20_000
+GRAPH_PHRASES = 10_000
 
 
 def _linked(gold: Path) -> list[dict[str, Any]]:
@@ -58,16 +57,21 @@ def _by_score(spans: list[dict[str, Any]]) -> Iterator[list[object]]:
         yield [f"{low} to {min(high, 1)}", len(right), sum(right) / len(right)]
 
 
-def graph_agreement(index: Index) -> Iterator[list[object]]:
+def _graph_agreement(index: Index) -> Iterator[list[object]]:
     """Over distinct phrases of real notes that are not themselves a name."""
     spans = records(f"zcat {MTSAMPLES} | awk 'NR % 8 == 0' | conch-chunk | conch-compose --index {index.path}")
     vectors = list(dict.fromkeys(span["vector"] for span in spans if not index.named(words(span["text"]))))
     queries = unit(decode_vectors(vectors[:GRAPH_PHRASES], index.vectors.dimensions))
-    blocks = np.array_split(queries, len(queries) // 1000 + 1)
-    best, cosines = map(np.concatenate, zip(*(index.graph.nearest(block, 1, True) for block in blocks), strict=True))
+    best, cosines = index.graph.nearest(queries, 1, exhaustive=True)
     same = index.graph.nearest(queries, 1)[0] == best
     for least in (MIN_COSINE, 0.8, 0.9):
         yield [least, int((cosines >= least).sum()), float(same[cosines >= least].mean())]
+
+
+def print_graph_agreement(index: Index) -> None:
+    print_table(
+        "The graph against brute force", ["best cosine at least", "phrases", "same name"], _graph_agreement(index)
+    )
 
 
 def main() -> None:
@@ -83,9 +87,7 @@ def main() -> None:
     print_table("Accuracy at 1", ["method", *CORPORA], rows)
     both = [span for spans in linked.values() for span in spans]
     print_table("Links of both corpora, by score", ["score", "links", "share right"], _by_score(both))
-    print_table(
-        "The graph against brute force", ["best cosine at least", "phrases", "same name"], graph_agreement(open_index())
-    )
+    print_graph_agreement(open_index())
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ NOTES = DATA / "gold/notes"
 NOTE_LABELS = "--map drug=treatment --labels problem,test,treatment"
 MTSAMPLES = DATA / "text/mtsamples.jsonl.gz"
 PIPE = "conch-compose | conch-link"
+ONE_CORE, TWO_CORES = (f"taskset -c {','.join(map(str, sorted(os.sched_getaffinity(0))[:count]))}" for count in (1, 2))
 
 
 class Run(NamedTuple):

@@ -85,7 +85,7 @@ class Training:
             self._anneal(self._train_epoch())
             self.state["epoch"] += 1
             f = self.held_out.grade(self.current).f1
-            if f >= self.state["best_f"]:
+            if f > self.state["best_f"] or not f + self.state["best_f"]:  # without held-out notes, the last is the best
                 self.best.load_state_dict(self.current.state_dict())
                 self.state |= {"best_f": f, "best_epoch": self.state["epoch"]}
             checkpoint.save(self.state)

@@ -41,7 +41,7 @@ def test_attribute_entities_give_assertions_and_are_no_mentions(sh):
 )
 def test_attribute_and_concept_lines(sh, line, assertion):
     lines = "T1\tproblem 0 4\tRash", line, "E1\tproblem:T1", "N1\tReference T1 UMLS:C1\tRash"
-    assert mentions(sh, "Rash.", *lines) == [Mention(0, 4, "problem", ("UMLS:C1",), assertion)]
+    assert mentions(sh, "Rash.", *lines) == [Mention(0, 4, "problem", ("C1",), assertion)]
 
 
 @pytest.mark.parametrize(

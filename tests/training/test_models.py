@@ -75,3 +75,9 @@ def test_penn_trees_and_genia_xml_give_the_same_tags(sh):
 def test_too_little_text_and_a_missing_folder_are_refused(sh):
     assert "give more notes" in sh.error("conch-train vectors --out x.vectors", "One note.")
     assert "cannot write there" in sh.error("conch-train vectors --out absent/x.vectors", "One note.")
+
+
+def test_the_papers_preset_drops_mimics_markers(sh):
+    sh("conch-train vectors --preset paper --dimensions 4 --out v", "Seen by [**Last Name 12**] for gout. " * 9)
+    vectors = WordVectors.load(sh.folder / "v")
+    assert (sorted(vectors.words.strings()), len(vectors.buckets)) == ([".", "by", "for", "gout", "seen"], 0)
