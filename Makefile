@@ -70,7 +70,7 @@ $(PEERS)/.ready:
 	$(PEERS)/medspacy/bin/pip install --quiet medspacy==1.3.1 'numpy<2'
 	touch $@
 
-# The bundled data, from its sources, seeded. About 25 minutes on one core.
+# The bundled data, from its sources, seeded. Up to an hour on one core.
 DATA := conch_tools/data
 NOTES := $(foreach name,mtsamples visit-notes primock57,$(CONCH_DATA)/text/$(name).jsonl.gz)
 TRIALS := $(CONCH_DATA)/text/pmc-trials.jsonl.gz

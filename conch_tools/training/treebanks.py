@@ -13,6 +13,8 @@ from conch_tools.streams import decode, read_text
 
 Tagged = list[tuple[str, str]]  # tokens with their tags
 
+MAX_MEMBER_BYTES = 10**9
+
 _NOT_A_TREEBANK = re.compile(r"(?i)^(?:licen[cs]e|readme|copying)|\.(?:dtd|css|md)$")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _GENIA_TAGS = {"PERIOD": ".", "COMMA": ",", "COLON": ":", "LRB": "-LRB-", "RRB": "-RRB-", "LQT": "``", "RQT": "''"}
@@ -43,6 +45,8 @@ def _files(paths: Sequence[Path]) -> Iterator[tuple[str, str]]:
                     for member in archive:
                         if member.isfile() and (file := archive.extractfile(member)):
                             name = f"{path}/{member.name}"
+                            if member.size > MAX_MEMBER_BYTES:
+                                raise InputError(f"{name}: over {MAX_MEMBER_BYTES:,} bytes; split it")
                             yield name, "".join(decode([file.read()], name))
             except (tarfile.TarError, EOFError):
                 raise InputError(f"{path}: not a whole tar archive; download it again") from None

@@ -20,8 +20,8 @@ FRAMES = [
 ]
 
 
-def invented_notes(count, seed, sentences=6):
-    """Each note's text, and its mentions as (start, end, label)."""
+def invented_notes(count, seed, sentences=6, hints=False):
+    """Each note's text, and its mentions as (start, end, label). Hints give a language model cause to learn labels."""
     rng, choices = random.Random(seed), [(label, phrase) for label, own in PHRASES.items() for phrase in own]
     for _ in range(count):
         text, mentions = "", []
@@ -31,6 +31,7 @@ def invented_notes(count, seed, sentences=6):
                 label, phrase = rng.choice(choices)
                 text += lead + phrase
                 mentions += [(len(text) - len(phrase), len(text), label)] if label else []
+                text += f" {label}" * hints
             text += last + "\n"
         yield text, mentions
 
@@ -77,7 +78,7 @@ def site(tmp_path_factory) -> Path:
     folder = tmp_path_factory.mktemp("site")
     write_brat(folder / "train", invented_notes(20, seed=1))
     write_brat(folder / "test", invented_notes(8, seed=2))
-    ((text, _),) = invented_notes(1, seed=3, sentences=600)
+    ((text, _),) = invented_notes(1, seed=3, sentences=600, hints=True)
     (folder / "notes.txt").write_text(text)
     words = sorted(set(words_and_marks(text)))
     WordVectors.of(words, np.random.default_rng(0).normal(size=(len(words), 16))).save(folder / "site.vectors")
@@ -111,12 +112,12 @@ def train_tiny_lm(site, one_thread):
     sentences = list(tokenize([{"id": "n", "text": (site / "notes.txt").read_text()}]))
     sizes = {
         "flair": {"characters": 8, "hidden": 32},
-        "elmo": {"characters": 4, "letters": 12, "filters": [8, 8, 16], "hidden": 24, "projection": 16},
+        "elmo": {"characters": 8, "letters": 12, "filters": [8, 8, 16], "hidden": 32, "projection": 32},
     }
 
     def train(kind, preset="small", checkpoint=None, **changes):
-        tiny = {"sizes": sizes[kind], "cells": 400 if kind == "flair" else 100, "round": 50, "steps": 150}
-        settings = LM_PRESETS[kind, preset]._replace(**tiny | ({"rate": 0.03} if preset == "small" else {}) | changes)
+        tiny = {"sizes": sizes[kind], "cells": 400 if kind == "flair" else 100, "round": 50, "steps": 250}
+        settings = LM_PRESETS[kind, preset]._replace(**tiny | ({"rate": 0.02, "dropout": 0} if preset == "small" else {}) | changes)
         return train_language_model(sentences, LmKind(kind), settings, 0, checkpoint)
 
     return train

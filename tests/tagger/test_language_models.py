@@ -8,9 +8,9 @@ from conch_tools.tagger.pieces import PieceReader
 from conch_tools.text.sentences import tokenize
 
 KINDS = ["flair", "elmo"]
-# A sentence is one of 4 * 18 * 18, in about 47 characters or 10 words. A model below the first figure
+# A sentence is one of 4 * 18 * 18, in about 60 characters or 12 words. A model below the first figure
 # has seen what it predicts, and one above the second knows little more than frequencies.
-PERPLEXITIES = {"flair": (1.15, 2.5), "elmo": (1.9, 4)}
+PERPLEXITIES = {"flair": (1.12, 2.5), "elmo": (1.8, 4)}
 
 
 def pieces(text):
@@ -23,9 +23,13 @@ def test_it_learns_the_language(tiny_lms, kind):
     assert least < tiny_lms[kind][1] < most
 
 
+@pytest.mark.filterwarnings("ignore:LSTM with projections")
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_published_optimiser_learns_too(train_tiny_lm, kind):
-    assert train_tiny_lm(kind, "paper", steps=80)[1] < train_tiny_lm(kind, "paper", steps=1)[1] / 2
+    projected = {"characters": 4, "letters": 12, "filters": [8, 8, 16], "hidden": 24, "projection": 16}
+    sizes = {"sizes": projected} if kind == "elmo" else {}
+    trained, untrained = (train_tiny_lm(kind, "paper", steps=steps, **sizes)[1] for steps in (150, 1))
+    assert trained < untrained / 2
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -15,12 +15,10 @@ DRUGS = ["aspirin", "insulin", "heparin", "digoxin", "codeine", "lithium"]
 @pytest.fixture(scope="module")
 def site(module_sh):
     rng = random.Random(0)
-    lines = (
-        rng.choice([f"He suffers from {rng.choice(PROBLEMS)} again.", f"She was given {rng.choice(DRUGS)} twice."])
-        for _ in range(6000)
-    )
-    module_sh.write("notes.txt", "\n".join(lines))
-    module_sh("conch-train vectors notes.txt --dimensions 16 --epochs 30 --out site.vectors")
+    frames = [("He suffers from {} again. ", PROBLEMS), ("She was given {} twice. ", DRUGS)] * 100
+    notes = ("".join(frame.format(rng.choice(names)) for _ in range(20)) for frame, names in frames)
+    module_sh.write("notes.csv", "text\n" + "\n".join(notes))
+    module_sh("conch-train vectors notes.csv --dimensions 16 --epochs 30 --out site.vectors")
     return module_sh
 
 
@@ -36,7 +34,7 @@ def test_words_that_are_used_alike_are_near_and_a_misspelling_has_a_vector(site)
 
 
 def test_a_seed_gives_the_same_vectors(site):
-    site("PYTHONHASHSEED=3 conch-train vectors notes.txt --dimensions 16 --epochs 30 --out again.vectors")
+    site("PYTHONHASHSEED=3 conch-train vectors notes.csv --dimensions 16 --epochs 30 --out again.vectors")
     assert (site.folder / "again.vectors").read_bytes() == (site.folder / "site.vectors").read_bytes()
 
 
@@ -56,7 +54,7 @@ def test_the_labeller_tells_a_names_senses_apart_by_context(site):
     rows = [f"{name},{name},{kind}\n" for names, kind in ((PROBLEMS, "T047"), (DRUGS, "T121")) for name in names]
     site.write("terms.csv", "id,name,type\nP,zorbax,T047\nD,zorbax,T121\n" + "".join(rows))
     site("conch-index terms.csv --vectors site.vectors --out site.conch")
-    site("conch-train labeller notes.txt --index site.conch --out site.labeller")
+    site("conch-train labeller notes.csv --index site.conch --out site.labeller")
     note = "He suffers from zorbax again. She was given zorbax twice."
     assert len({span["cui"] for span in site.records("conch-extract --index site.conch", note)}) == 1
     found = site.records("conch-extract --index site.conch --labeller site.labeller", note)
