@@ -11,7 +11,7 @@ from conch_tools.storage import Array, Floats
 
 LINKS = 16
 BUILD_BREADTH = 100
-SEARCH_BREADTH = 48
+SEARCH_BREADTH = 72
 _EXHAUSTIVE_ROWS = 1 << 15
 
 

@@ -18,7 +18,7 @@ MIN_LABEL_PROBABILITY = 0.7
 # The evidence for a sense is a sum of logarithms of odds.
 PER_RANK = 0.7  # against each place that it stands behind the likeliest
 PER_COSINE = 20.0  # between the context's vector and that of the concept's name and definitions
-AGAINST_NO_MENTION = 1.5  # since most phrases are none, the labeller leans that way
+AGAINST_NO_MENTION = 1.0  # since most phrases are none, the labeller leans that way
 FOR_MEASURED = 2.5  # for a test, if a number follows that is no dose
 _VALUE = re.compile(
     r"(?:(?:is|was|of|at|:|=) )?\d[\d.,/]*+(?! (?:mg|mcg|g|meq|mmol|ml|units?|iu|tab\w*)\b(?! / d?l\b))"
