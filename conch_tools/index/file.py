@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +11,7 @@ import msgpack
 
 from conch_tools import storage
 from conch_tools.index.hierarchy import Hierarchy
+from conch_tools.memo import remembered
 from conch_tools.packed import PackedBytes, PackedKeys
 from conch_tools.storage import Floats, unnest
 from conch_tools.terminology.names import name_key
@@ -59,8 +60,8 @@ class Index:
         else:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), len(self._concepts))
-        self.concept = lru_cache(maxsize=50_000)(self._concept)
-        self.name = lru_cache(maxsize=100_000)(self._name)
+        self.concept = remembered(self._concept, 50_000)
+        self.name = remembered(self._name, 100_000)
 
     def __len__(self) -> int:
         return len(self._concepts)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from conch_tools.index.file import Index
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.interpretation import Interpreter, Key
-from conch_tools.linking.links import Link, exact_links, one_per_concept, vector_link
-from conch_tools.linking.nearest import Neighbour
+from conch_tools.linking.links import Link, exact_links, one_per_concept, vector_links
+from conch_tools.linking.nearest import Neighbour, similarity
 from conch_tools.linking.readings import Question, Sense
 from conch_tools.linking.spelling import contradicts
 from conch_tools.matrices import unit
@@ -36,13 +36,11 @@ def nearest_senses(
             phrase = questions[key].phrase
             core = phrase.words[phrase.core :]
             neighbours += interpreter.inner_neighbours(key, questions[key])
-            near = [
-                neighbour._replace(similarity=_fit(core, neighbour, index))
+            close = vector_links(
+                (_fit(core, neighbour, index), neighbour.name, phrase.core, len(phrase.words))
                 for neighbour in neighbours
                 if wanted.allows(neighbour.name.concept)
-            ]
-            near.sort(key=lambda neighbour: -neighbour.similarity)
-            close = [vector_link(neighbour, phrase.core, len(phrase.words)) for neighbour in near]
+            )
             links[key] = one_per_concept([*_exact(questions[key], wanted), *close])
         pending = [key for key in pending if len(links[key]) < count and nodes < min(index.graph.size, MOST_NODES)]
         nodes *= 4
@@ -57,7 +55,7 @@ def _fit(phrase: Sequence[str], neighbour: Neighbour, index: Index) -> float:
     directions = unit(index.vectors.cached([*name, *content_words(phrase)]))
     likest = (directions[: len(name), None] * directions[len(name) :]).sum(axis=2).max(axis=1)
     return (
-        neighbour.similarity
+        similarity(phrase, neighbour)
         - CONTRADICTION * contradicts(phrase, neighbour.words)
         - PER_EXTRA_WORD * float((1 - likest).sum())
         + PER_LOG_CHILDREN * math.log1p(index.hierarchy.child_count(neighbour.name.concept.number))

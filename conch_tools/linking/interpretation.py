@@ -20,7 +20,8 @@ from conch_tools.vectors.compose import decode_vectors
 CACHED_READINGS = 200_000
 SEARCHED_NODES = 3
 COMMON_WORDS = 15_000
-MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context; below it, nothing is searched
+MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context
+MIN_SEARCH_PROBABILITY = 0.7  # the same, for a search; a phrase that may be misspelt needs only the other
 
 
 class Key(NamedTuple):
@@ -64,10 +65,11 @@ class Interpreter:
         if len(self._known) > CACHED_READINGS:
             self._known.clear()
         keys = list(map(plain_key, spans, joints))
-        if new := set(keys).difference(self._known):
-            self._known.update(dict.fromkeys(new, NO_MENTION))
-            self._known.update(self._read(map(Key._make, new)))
-        return list(map(self._known.__getitem__, keys))
+        known = list(map(self._known.get, keys))
+        new = {key: NO_MENTION for key, reading in zip(keys, known, strict=True) if reading is None}
+        new.update(self._read(list(map(Key._make, new))))
+        self._known.update(new)
+        return [reading or new[key] for key, reading in zip(keys, known, strict=True)]
 
     def question(self, key: Key, sense: int = 0) -> Question | None:
         """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
@@ -91,30 +93,32 @@ class Interpreter:
         questions = {key: found for key in keys if (found := self.question(key))}
         unanswered = {key: question for key, question in questions.items() if not question.is_answered}
         likely = self._likely_mentions(unanswered)
-        alike_together = sorted(likely, key=lambda key: key.text[::-1])  # their searches meet the same nodes
-        searched = {key: unanswered[key] for key in alike_together if self._is_worth_a_search(unanswered[key])}
+        worth = [key for key, chance in likely.items() if self._is_worth_a_search(unanswered[key], chance)]
+        worth.sort(key=lambda key: key.text[::-1])  # the searches of like phrases meet the same nodes
+        searched = {key: unanswered[key] for key in worth}
         neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, only_close=True), strict=True))
         for key, question in questions.items():
             reading = self._reader.read(question, neighbours.get(key, ()), key in likely)
             yield key, self._with_other_senses(key, reading) if len(key.expansions) > 1 else reading
 
-    def _likely_mentions(self, questions: Mapping[Key, Question]) -> set[Key]:
+    def _likely_mentions(self, questions: Mapping[Key, Question]) -> dict[Key, float]:
+        """The phrases that may be a mention, with their chances."""
         if not self._labeller:
-            return set(questions)
-        named = {key for key, question in questions.items() if question.term and question.term.label}
+            return dict.fromkeys(questions, 1.0)
+        named = {key: 1.0 for key, question in questions.items() if question.term and question.term.label}
         others = [key for key in questions if key not in named and not self._is_plain_word(questions[key].phrase)]
-        nothing = self._labeller.probabilities([example_of(questions[key].phrase) for key in others])[:, 0].tolist()
-        return named.union(
-            key for key, none in zip(others, nothing, strict=True) if 1 - none >= MIN_MENTION_PROBABILITY
-        )
+        chances = 1 - self._labeller.probabilities([example_of(questions[key].phrase) for key in others])[:, 0]
+        return named | {
+            key: own for key, own in zip(others, chances.tolist(), strict=True) if own >= MIN_MENTION_PROBABILITY
+        }
 
     def _is_plain_word(self, phrase: Phrase) -> bool:
         """A word that is common, and yet no name, is no mention on its own."""
         return phrase.core == len(phrase.words) - 1 and 0 <= self._index.vectors.row(phrase.words[-1]) < COMMON_WORDS
 
-    def _is_worth_a_search(self, question: Question) -> bool:
+    def _is_worth_a_search(self, question: Question, chance: float) -> bool:
         phrase, shouted, term = question
-        if phrase.is_coordination:
+        if phrase.is_coordination or (chance < MIN_SEARCH_PROBABILITY and all(map(self.search.is_known, phrase.words))):
             return False
         if phrase.unit_end < len(phrase.words):
             return is_attached(phrase, shouted, self.terms)
@@ -131,7 +135,7 @@ class Interpreter:
         phrase, shouted, term = question
         terms = [*filter(None, [term]), *self.terms.before(phrase, len(phrase.words), shouted)]
         (vector,) = decode_vectors([key.vector], self._index.vectors.dimensions)
-        return self.search.compared(phrase.words[phrase.core :], vector, [name for t in terms for name in t.names])
+        return self.search.compared(vector, [name for t in terms for name in t.names])
 
     def _with_other_senses(self, key: Key, first: Reading) -> Reading:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from conch_tools.index.file import Name
-from conch_tools.linking.nearest import Neighbour
 from conch_tools.linking.phrases import Phrase
-from conch_tools.linking.terms import Term
+from conch_tools.linking.terms import Term, likelihood
 
 # A score is 1 for a whole phrase that is one concept's name, and loses something for each doubt.
 PART_OF_PHRASE = 0.06  # times the share of words that the name leaves out
@@ -42,8 +41,12 @@ def exact_links(phrase: Phrase, term: Term) -> list[Link]:
     ]
 
 
-def vector_link(neighbour: Neighbour, first: int, end: int) -> Link:
-    return Link(neighbour.name, round(max(min(neighbour.similarity, 1) - BY_VECTOR, 0), 3), "vector", first, end)
+def vector_links(found: Iterable[tuple[float, Name, int, int]]) -> list[Link]:
+    """For names with their similarity and the words that they cover, the most similar first."""
+    return [
+        Link(name, round(max(min(similarity, 1) - BY_VECTOR, 0), 3), "vector", first, end)
+        for similarity, name, first, end in sorted(found, key=lambda own: (-own[0], likelihood(own[1])))
+    ]
 
 
 def one_per_concept(links: Iterable[Link]) -> Sequence[Link]:

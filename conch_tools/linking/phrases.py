@@ -1,9 +1,10 @@
 """A candidate phrase as words, with its abbreviations spelt out but its offsets kept."""
 
 import re
+from collections.abc import Callable
 from difflib import SequenceMatcher
-from functools import lru_cache
 
+from conch_tools.memo import remembered
 from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
 from conch_tools.text.tokens import WORD, lower, words, written_words
 
@@ -65,9 +66,7 @@ def read_phrase(text: str, expansion: str | None, head: str | None, english: boo
     return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 
-@lru_cache(maxsize=50_000)
-def _last_word(token: str) -> str:
-    return next(reversed(words(token)), "")
+_last_word: Callable[[str], str] = remembered(lambda token: next(reversed(words(token)), ""), 50_000)
 
 
 def _head_position(lowered: tuple[str, ...], head: str) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from conch_tools.linking.links import Link, exact_links, vector_link
-from conch_tools.linking.nearest import NameSearch, Neighbour
+from conch_tools.linking.links import Link, exact_links, vector_links
+from conch_tools.linking.nearest import NameSearch, Neighbour, similarity
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
 from conch_tools.terminology.names import is_acronym
@@ -83,12 +83,17 @@ class Reader:
 
     def _closer_than(self, term: Term | None, phrase: Phrase, neighbours: Sequence[Neighbour]) -> list[Link]:
         """Links to the names that say nothing but what the phrase says, and more of it than the exact term."""
-        links = []
+        core, found = phrase.words[phrase.core :], []
         for neighbour in neighbours:
-            used = self._search.meaning(phrase.words[phrase.core :], neighbour)
-            if used and phrase.head - phrase.core in used and len(used) > (term.end - term.start if term else 0):
-                if not (term and term.label) or neighbour.name.concept.label:
-                    links.append(vector_link(neighbour, phrase.core + used[0], phrase.core + used[-1] + 1))
+            if neighbour.name.concept.label or not (term and term.label):
+                used = self._search.meaning(
+                    core, neighbour, phrase.head - phrase.core, term.end - term.start if term else 0
+                )
+                if used:
+                    found.append(
+                        (similarity(core, neighbour), neighbour.name, phrase.core + used[0], phrase.core + used[-1] + 1)
+                    )
+        links = vector_links(found)
         return [link for link in links if link.label == links[0].label]
 
     def _named(self, phrase: Phrase, links: Sequence[Link]) -> Reading:

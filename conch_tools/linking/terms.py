@@ -1,11 +1,11 @@
 """Exact look-up of the terms inside a phrase."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from conch_tools.index.file import Index, Name
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
+from conch_tools.memo import remembered
 from conch_tools.terminology.names import ENGLISH, is_acronym, name_key
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.terms import DETERMINERS
@@ -34,7 +34,7 @@ class TermFinder:
     def __init__(self, index: Index, overrides: Overrides) -> None:
         self._index, self._overrides = index, overrides
         self._english = index.language == ENGLISH
-        self._look_up = lru_cache(maxsize=200_000)(self._names_with)
+        self._look_up = remembered(self._names_with, 200_000)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
@@ -60,8 +60,9 @@ class TermFinder:
 
     def across(self, phrase: Phrase, starts_before: int, least_end: int, shouted: bool) -> Term | None:
         """The longest term that starts before one position and reaches another."""
+        ends = range(len(phrase.words), least_end - 1, -1)
         for start in range(starts_before):
-            for end in range(len(phrase.words), least_end - 1, -1):
+            for end in ends:
                 if term := self.at(phrase, start, end, shouted):
                     return term
         return None

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
 from conch_tools import data
+from conch_tools.memo import remembered
 
 ENGLISH = "ENG"
 
@@ -25,6 +26,7 @@ _ENDING = re.compile(
 )
 _LAST_LETTERS = (")", "]", ">", "NOS", "NEC", "fied", "FIED")  # of an ending; few names have them
 _LONGEST_ENDING = 32
+_BRITISH = re.compile(r"[ao](?=e.)|(?<=o)u(?=r$)")
 _ACRONYM = re.compile(r"[A-Z][a-z]?[A-Z]{1,4}s?|[A-Z][a-z]")
 
 
@@ -63,8 +65,7 @@ def _unaccented(word: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
 
 
-@lru_cache(maxsize=200_000)
-def _english_stem(word: str) -> str:
+def _stem_of(word: str) -> str:
     """Without accents, a regular plural or a British spelling."""
     word = _unaccented(word)
     if len(word) > 3 and word[-1] == "s" and word[-2] not in "siu":
@@ -72,4 +73,7 @@ def _english_stem(word: str) -> str:
             word = word[:-3] + "y"
         else:
             word = word[:-2] if word.endswith(("sses", "shes", "xes", "tches")) else word[:-1]
-    return re.sub(r"[ao]e(?=.)|(?<=o)u(?=r$)", lambda match: match[0][1:], word) if len(word) > 5 else word
+    return _BRITISH.sub("", word) if len(word) > 5 else word
+
+
+_english_stem = remembered(_stem_of, 200_000)

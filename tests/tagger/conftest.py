@@ -117,7 +117,9 @@ def train_tiny_lm(site, one_thread):
 
     def train(kind, preset="small", checkpoint=None, **changes):
         tiny = {"sizes": sizes[kind], "cells": 400 if kind == "flair" else 100, "round": 50, "steps": 250}
-        settings = LM_PRESETS[kind, preset]._replace(**tiny | ({"rate": 0.02, "dropout": 0} if preset == "small" else {}) | changes)
+        settings = LM_PRESETS[kind, preset]._replace(
+            **tiny | ({"rate": 0.02, "dropout": 0} if preset == "small" else {}) | changes
+        )
         return train_language_model(sentences, LmKind(kind), settings, 0, checkpoint)
 
     return train
