@@ -26,6 +26,7 @@ class Names:
         for line in read_lines(data.VOCABULARY / "MRCONSO.RRF.gz"):
             row = line.split("|")
             self._real[self._groups[kinds[row[0]]]].append(row[14].split())
+        self._groups = {kind: group if group in self._real else "CHEM" for kind, group in self._groups.items()}
         self._words = {group: [word for name in names for word in name] for group, names in self._real.items()}
         self._everyday = [word for line, *_ in data.rows("generic-words.txt") for word in line.split()]
         self._earlier = ["Cold"]
