@@ -1,7 +1,8 @@
 """The nearest concepts of spans, however far: for `--all`, for a tagger's spans, and to fill `--top`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from conch_tools.index.file import Index
 from conch_tools.linking.filters import ConceptFilter
@@ -12,12 +13,17 @@ from conch_tools.linking.readings import Question, Sense
 from conch_tools.linking.spelling import contradicts
 from conch_tools.matrices import unit
 from conch_tools.text.terms import content_words
+from conch_tools.text.tokens import words
 
 FIRST_NODES, MOST_NODES = 32, 4096
 # When no name says just what the phrase says, a broader concept is right more often than a narrower one.
 CONTRADICTION = 0.05  # taken from the similarity of a name that has another number, or the opposite word
-PER_EXTRA_WORD = 0.045  # taken for each word of the name that the phrase has nothing like
+PER_EXTRA_WORD = 0.025  # taken for each word of the name that the phrase has nothing like
 PER_LOG_CHILDREN = 0.026  # added for a concept that has others below it
+RARE_WORDS = 0.2  # taken from a name of only unknown words, whose vector rests on its letters
+PREFERRED = 0.04  # taken from a preferred name, since the rarest concepts have no other
+PER_DEFINITION_COSINE = 0.05
+DEFINITION_WORDS = 25
 
 
 def nearest_senses(
@@ -36,11 +42,9 @@ def nearest_senses(
             phrase = questions[key].phrase
             core = phrase.words[phrase.core :]
             neighbours += interpreter.inner_neighbours(key, questions[key])
-            close = vector_links(
-                (_fit(core, neighbour, index), neighbour.name, phrase.core, len(phrase.words))
-                for neighbour in neighbours
-                if wanted.allows(neighbour.name.concept)
-            )
+            allowed = [neighbour for neighbour in neighbours if wanted.allows(neighbour.name.concept)]
+            fitted = zip(_fits(core, allowed, index), allowed, strict=True)
+            close = vector_links((fit, neighbour.name, phrase.core, len(phrase.words)) for fit, neighbour in fitted)
             links[key] = one_per_concept([*_exact(questions[key], wanted), *close])
         pending = [key for key in pending if len(links[key]) < count and nodes < min(index.graph.size, MOST_NODES)]
         nodes *= 4
@@ -50,16 +54,30 @@ def nearest_senses(
     }
 
 
-def _fit(phrase: Sequence[str], neighbour: Neighbour, index: Index) -> float:
-    name = content_words(neighbour.words)
-    directions = unit(index.vectors.cached([*name, *content_words(phrase)]))
-    likest = (directions[: len(name), None] * directions[len(name) :]).sum(axis=2).max(axis=1)
-    return (
-        similarity(phrase, neighbour)
-        - CONTRADICTION * contradicts(phrase, neighbour.words)
-        - PER_EXTRA_WORD * float((1 - likest).sum())
-        + PER_LOG_CHILDREN * math.log1p(index.hierarchy.child_count(neighbour.name.concept.number))
+def _fits(phrase: Sequence[str], neighbours: Sequence[Neighbour], index: Index) -> Iterator[float]:
+    vectors, names = index.vectors, [content_words(neighbour.words) for neighbour in neighbours]
+    distinct = list(dict.fromkeys(chain.from_iterable(names)))
+    likest = (
+        (unit(vectors.cached(distinct))[:, None] * unit(vectors.cached(content_words(phrase)))).sum(axis=2).max(axis=1)
     )
+    extra = dict(zip(distinct, (1 - likest).tolist(), strict=True))
+    rare = {word for word in distinct if vectors.row(word) < 0}
+    concepts = {neighbour.name.concept.number: neighbour.name.concept for neighbour in neighbours}
+    definitions = ("".join(index.definitions_of(concept)[:1])[:400] for concept in concepts.values())
+    means = unit(vectors.means([phrase, *(content_words(words(text))[:DEFINITION_WORDS] for text in definitions)]))
+    priors = {
+        number: PER_DEFINITION_COSINE * cosine + PER_LOG_CHILDREN * math.log1p(index.hierarchy.child_count(number))
+        for number, cosine in zip(concepts, (means[1:] * means[0]).sum(axis=1).tolist(), strict=True)
+    }
+    for neighbour, name in zip(neighbours, names, strict=True):
+        yield (
+            similarity(phrase, neighbour)
+            + priors[neighbour.name.concept.number]
+            - CONTRADICTION * contradicts(phrase, neighbour.words)
+            - PER_EXTRA_WORD * sum(map(extra.__getitem__, name))
+            - RARE_WORDS * sum(map(rare.__contains__, name)) / len(name)
+            - PREFERRED * neighbour.name.preferred
+        )
 
 
 def _exact(question: Question, wanted: ConceptFilter) -> Sequence[Link]:
