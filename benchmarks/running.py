@@ -16,6 +16,7 @@ NOTE_LABELS = "--map drug=treatment --labels problem,test,treatment"
 MTSAMPLES = DATA / "text/mtsamples.jsonl.gz"
 PIPE = "conch-compose | conch-link"
 ONE_CORE, TWO_CORES = (f"taskset -c {','.join(map(str, sorted(os.sched_getaffinity(0))[:count]))}" for count in (1, 2))
+_UNSET = ("CONCH_INDEX", "PYTHONDONTWRITEBYTECODE")  # an installed package has its bytecode
 
 
 class Run(NamedTuple):
@@ -27,7 +28,7 @@ class Run(NamedTuple):
 def run(command: str) -> Run:
     """Run a bash command line in the work folder, with the bundled index unless it names another."""
     WORK.mkdir(parents=True, exist_ok=True)
-    environment = {name: value for name, value in os.environ.items() if name != "CONCH_INDEX"}
+    environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
         arguments = ["bash", "-o", "pipefail", "-c", command]

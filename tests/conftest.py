@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
+UNSET = ("CONCH_INDEX", "PYTHONDONTWRITEBYTECODE")  # without bytecode, every command would start slowly
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -22,7 +23,7 @@ class Shell:
     def __init__(self, folder):
         self.folder = folder
         self.environment = {
-            **{name: value for name, value in os.environ.items() if name != "CONCH_INDEX"},
+            **{name: value for name, value in os.environ.items() if name not in UNSET},
             "PATH": os.pathsep.join([str(ROOT / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]),
             "PYTHONPATH": str(ROOT),
             "CONCH_CACHE": str(ROOT / "build" / "cache"),

@@ -1,5 +1,6 @@
 """All notes here are invented."""
 
+import csv
 import gzip
 from datetime import date
 from decimal import Decimal
@@ -10,6 +11,7 @@ import pytest
 
 from conch_tools.errors import InputError
 from conch_tools.formats import tables
+from conch_tools.streams import MAX_LINE_CHARACTERS
 
 
 def sentences(sh, arguments, stdin=""):
@@ -113,3 +115,4 @@ def test_a_row_past_the_limit_is_refused(sh, monkeypatch):
     path = sh.write("notes.csv", 'a,b,text\n1,2,3\n"aaaa\naaaa","bbbb\nbbbb","cccc\ncccc"\n')
     with pytest.raises(InputError, match=r"line 3: .* the row has over 20 characters"):
         list(tables.read_table(path, [["text"]], "").rows)
+    csv.field_size_limit(MAX_LINE_CHARACTERS)  # it is the whole process's

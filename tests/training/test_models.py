@@ -56,9 +56,13 @@ def test_the_labeller_tells_a_names_senses_apart_by_context(site):
     site("conch-index terms.csv --vectors site.vectors --out site.conch")
     site("conch-train labeller notes.csv --index site.conch --out site.labeller")
     note = "He suffers from zorbax again. She was given zorbax twice."
-    assert len({span["cui"] for span in site.records("conch-extract --index site.conch", note)}) == 1
-    found = site.records("conch-extract --index site.conch --labeller site.labeller", note)
-    assert [(span["cui"], span["label"]) for span in found] == [("P", "problem"), ("D", "treatment")]
+
+    def senses(flags):
+        found = site.records(f"conch-extract --index site.conch {flags}", note)
+        return [(span["cui"], span["label"]) for span in found if "zorbax" in span["text"]]
+
+    assert senses("") == [("D", "treatment")] * 2
+    assert senses("--labeller site.labeller") == [("P", "problem"), ("D", "treatment")]
     assert "other word vectors" in site.error("conch-extract --labeller site.labeller")
 
 
