@@ -1,6 +1,6 @@
 from itertools import combinations, pairwise
 
-from conch_tools.linking.overlaps import best_apart
+from conch_tools.text.stretches import best_apart
 from hypothesis import given
 from hypothesis import strategies as st
 
