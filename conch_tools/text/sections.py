@@ -7,8 +7,9 @@ from typing import NamedTuple
 from conch_tools import data
 
 SUBHEADING = "-"
-_LABEL = re.compile(r"[#*]{0,3} ?([^\W\d_][\w /&,'-]{0,60}?)\**[ \t]{0,3}(:\**|;|[-–](?=\s)|(?=\r|\n))")
+_LABEL = re.compile(r"(?:[-•]|[#*]{0,3}) ?([^\W\d_][\w /&,'#-]{0,60}?)\**[ \t]{0,3}(:\**|;|[-–](?=\s)|(?=\r|\n))")
 _MAY_END_LABEL = re.compile(r"[^:;\r\n.–-]{0,80}+[:;\r\n–-]")  # far quicker to fail
+_NUMBER = re.compile(r" ?# ?\d+$")
 _NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
 _CAPITALS_BEFORE_COLON = re.compile(r"(?<![\w-])[A-Z][A-Z /&]{1,50}$")
 
@@ -25,7 +26,7 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 @lru_cache(maxsize=4096)
 def section_named(label: str) -> str | None:
-    label = " ".join(re.sub("[/&]", " and ", label.lower()).split())
+    label = " ".join(re.sub("[/&]", " and ", _NUMBER.sub("", label.lower())).split())
     return next((name for name, pattern in _patterns() if pattern.fullmatch(label)), None)
 
 
@@ -36,6 +37,8 @@ def heading_at(text: str, position: int, newlines_before: int) -> Heading | None
         return None
     label, mark = match.groups()
     if not mark.startswith(":"):
+        if match[0][0] in "-•":  # a list's item is a heading only with a colon
+            return None
         stands_out = label.isupper() or label.lower().endswith("hx") or (mark != ";" if mark else newlines_before > 1)
         if not (newlines_before and stands_out):
             return None
@@ -54,7 +57,11 @@ def ends_section(text: str, position: int, newlines_before: int) -> bool:
     """Whether an unknown label in capitals opens a paragraph here, or a line if the label has several words."""
     match = _LABEL.match(text, position)
     return bool(
-        match and match[2].startswith(":") and match[1].isupper() and newlines_before > (0 if " " in match[1] else 1)
+        match
+        and match[0][0] not in "-•"
+        and match[2].startswith(":")
+        and match[1].isupper()
+        and newlines_before > (0 if " " in match[1] else 1)
     )
 
 

@@ -35,6 +35,7 @@ CASES = {
     "No nausea/vomiting/diarrhea.": [("nausea", "nausea"), ("vomiting", "vomiting"), ("diarrhea", "diarrhea")],
     "He has nausea and vomiting.": [("nausea", "nausea"), ("vomiting", "vomiting")],
     "Asthma & gout.": [("Asthma", "asthma"), ("gout", "gout")],
+    "PROCEDURE #1:\n- Medical Treatment: aspirin\n• Patient Education and Counseling:": [("aspirin", "aspirin")],
     "ALLERGIES:\nMEDICATIONS:\nPHYSICAL EXAMINATION:\n": [],
 }
 PAIRS = [("hypotension", "hypertension"), ("type 1 diabetes", "type 2 diabetes"), ("hepatitis B", "hepatitis C")]

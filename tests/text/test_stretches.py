@@ -1,8 +1,9 @@
 from itertools import combinations, pairwise
 
-from conch_tools.text.stretches import best_apart
 from hypothesis import given
 from hypothesis import strategies as st
+
+from conch_tools.text.stretches import best_apart
 
 STRETCHES = st.lists(
     st.tuples(st.integers(0, 20), st.integers(1, 8)).map(lambda pair: (pair[0], sum(pair))), max_size=7

@@ -1,0 +1,48 @@
+"""Files that were saved by a release still open, whole. See fixtures/README.md."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from conch_tools.tagger.language_models import LanguageModel
+
+NOTE = "She denies chest pain or fever. She takes metformin 500 mg b.i.d. and Lasix 20 mg daily."
+
+
+@pytest.fixture
+def saved(examples):
+    for path in Path(__file__).with_name("fixtures").glob("1/*.gz"):
+        examples.write(path.stem, gzip.decompress(path.read_bytes()))
+    return examples
+
+
+def test_an_index_with_its_chunker_and_labeller(saved):
+    flags = "--index names.conch --chunker site.chunker --labeller site.labeller --under X0000006,X0000009"
+    found = saved.records(f"conch-extract {flags}", NOTE)
+    assert [(span["text"], span["name"]) for span in found] == [("fever", "Fever"), ("Lasix", "Furosemide")]
+    (concept,) = saved.records("conch-index names.conch --json --find 'adult onset diabetes'")
+    assert (concept["codes"], concept["parents"]) == (["EXAMPLE:102"], {"X0000001": "Diabetes mellitus"})
+    (concept,) = saved.records("conch-index names.conch --json --find EXAMPLE:104")
+    assert concept["definitions"] == ["The feeling of not getting enough air."]
+
+
+@pytest.mark.parametrize(
+    ("index", "text"), [("names.conch", "metforminn"), ("paper.conch", "metformin!"), ("new.conch", "metforminn")]
+)
+def test_the_vectors_and_the_search(saved, index, text):
+    if index == "new.conch":
+        saved("conch-index META --vectors site.vectors --out new.conch")
+    given = f'{{"doc":"n","start":0,"end":10,"text":"{text}"}}'
+    (span,) = saved.records(f"conch-compose --index {index} | conch-link --all --index {index}", given)
+    assert (span["name"], span["match"]) == ("Metformin", "vector")
+
+
+def test_a_tagger_with_every_embedding_of_ours(saved):
+    (scores,) = saved.records("conch-tag --tagger site.tagger gold.bio | conch-score gold.bio --json")
+    assert scores["exact"]["micro"]["f1"] == pytest.approx(0.42, abs=0.05)  # as when it was saved
+
+
+@pytest.mark.parametrize(("kind", "layers"), [("flair", 1), ("elmo", 3)])
+def test_a_language_model(saved, kind, layers):
+    assert LanguageModel.load(saved.folder / f"site.{kind}").shape == (16, layers, 0)
