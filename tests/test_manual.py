@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,11 @@ def test_the_demo_shows_concepts(examples):
         "conch-chunk notes/clinic.txt | conch-compose | conch-link | conch-assert | python table.py"
     ).stdout
     assert re.search(r"chest pain +problem +absent +MESH:D002637 +Chest Pain", table)
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
+def test_the_recipe_gives_its_answer(examples):
+    page = (ROOT / "docs/recipe.md").read_text()
+    (answer,) = re.findall(r"```text\n(.*?)```", page, re.DOTALL)
+    printed = [examples(code).stdout for code in re.findall(r"```sh\n(.*?)```", page, re.DOTALL)]
+    assert printed[1] == answer

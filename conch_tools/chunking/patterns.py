@@ -58,10 +58,10 @@ def phrases(roles: str) -> list[Phrase]:
     if "Q" in roles:
         roles = _RANGE_OF_DEGREES.sub("JJJ", roles).replace("Q", "J")
     units = [(match.start(), match.end(), match.end(match.lastindex or 0) - 1) for match in _UNIT.finditer(roles)]
-    if len(units) > 1 and (joins := _joins(units, roles)):
-        units += joins
-        units.sort()
-    return units
+    more = _joins(units, roles) if len(units) > 1 else []
+    if "JA" in roles:  # `diabetic and high cholesterol` are two findings, unlike `mild and brief pain`
+        more += [(start, start + 1, start) for start, end, _ in units if roles.startswith("JA", start, end)]
+    return sorted(units + more) if more else units
 
 
 def _joins(units: Sequence[Phrase], roles: str) -> list[Phrase]:

@@ -1,12 +1,13 @@
 """How every command starts and ends: one-line errors, exit statuses, signals and stdout."""
 
+import fcntl
 import gc
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -31,6 +32,8 @@ def new_app(summary: str | None = None) -> typer.Typer:
 @contextmanager
 def stdout() -> Iterator[BinaryIO]:
     """Standard output for bytes, whatever the locale. A failed write is an error, at the last flush too."""
+    with suppress(OSError, AttributeError):  # a roomier pipe lets a stage work while the next is busy with a batch
+        fcntl.fcntl(sys.stdout.fileno(), fcntl.F_SETPIPE_SZ, 1 << 20)
     with os.fdopen(sys.stdout.fileno(), "wb", buffering=1 << 18, closefd=False) as out:
         yield out
 

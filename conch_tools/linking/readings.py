@@ -10,7 +10,7 @@ from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
 from conch_tools.terminology.names import is_acronym
 from conch_tools.terminology.semantic_types import DRUGS
-from conch_tools.text.terms import ABNORMAL, INSTITUTIONS, MEASURES
+from conch_tools.text.terms import ABNORMAL, CONJUNCTIONS, INSTITUTIONS, MEASURES
 
 
 class Choice(Enum):
@@ -78,7 +78,7 @@ class Reader:
         if neighbours:
             links = self._closer_than(term, phrase, neighbours) or links
         if links and (links[0].label or links[0].match == "override" or links[0].first <= phrase.core):
-            return self._named(phrase, links)
+            return self._named(question, links)
         return self._unnamed(question, may_be_mention)
 
     def _closer_than(self, term: Term | None, phrase: Phrase, neighbours: Sequence[Neighbour]) -> list[Link]:
@@ -96,7 +96,11 @@ class Reader:
         links = vector_links(found)
         return [link for link in links if link.label == links[0].label]
 
-    def _named(self, phrase: Phrase, links: Sequence[Link]) -> Reading:
+    def _named(self, question: Question, links: Sequence[Link]) -> Reading:
+        phrase = question.phrase
+        if links[0].first > 1 and phrase.words[1] in CONJUNCTIONS:
+            if (first := self._terms.at(phrase, 0, 1, question.shouted)) and first.label == "problem":
+                return Reading(Choice.SETTLED, [Sense(links[0].label, links, phrase, 2, len(phrase.words))])
         if not ABNORMAL.isdisjoint(phrase.words[: links[0].first]) and "problem" in self._labels:
             if tests := [link for link in links if link.label == "test"]:  # an elevated D-dimer
                 return Reading(Choice.SETTLED, [Sense("problem", tests, phrase, 0, len(phrase.words))])

@@ -34,6 +34,7 @@ CASES = {
     "She is obese.": [("obese", "obesity")],
     "No nausea/vomiting/diarrhea.": [("nausea", "nausea"), ("vomiting", "vomiting"), ("diarrhea", "diarrhea")],
     "He has nausea and vomiting.": [("nausea", "nausea"), ("vomiting", "vomiting")],
+    "He is asthmatic and high cholesterol.": [("asthmatic", "asthma"), ("high cholesterol", "cholesterol")],
     "Asthma & gout.": [("Asthma", "asthma"), ("gout", "gout")],
     "PROCEDURE #1:\n- Medical Treatment: aspirin\n• Patient Education and Counseling:": [("aspirin", "aspirin")],
     "ALLERGIES:\nMEDICATIONS:\nPHYSICAL EXAMINATION:\n": [],
