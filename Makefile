@@ -33,7 +33,7 @@ man: .venv/.run
 	.venv/bin/python -m recipes.manual
 
 # `make bench BENCH="accuracy speed"` runs some of the benchmarks; docs/benchmarks.md lists them.
-BENCH ?= accuracy negation linking speed
+BENCH ?= accuracy negation linking speed growth memory
 bench: .venv/.dev vocabulary $(PEERS)/.ready
 	for name in $(BENCH); do .venv/bin/python -m benchmarks.$$name || exit; done
 
