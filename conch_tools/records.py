@@ -82,6 +82,8 @@ Record = TypeVar("Record", Note, Sentence, Span)
 Parsed = TypeVar("Parsed")
 
 MAX_DEPTH = 200  # of JSON
+_NO_OBJECT = f"not a whole JSON object, or nested over {MAX_DEPTH} deep; give one object a line"
+_ARRAY = "a JSON array; give one object a line, as jq -c '.[]' writes them"
 
 # Stands in a stream where the input has paused. A stage then emits all that it can decide, and passes it on.
 PAUSE: Any = {}
@@ -140,9 +142,7 @@ def parse_objects(
                 fields = _parse(line)
             try:
                 if type(fields) is not dict or (line.count("[") + line.count("{") > MAX_DEPTH and _is_deep(fields)):
-                    raise InputError(
-                        f"not a whole JSON object, or nested over {MAX_DEPTH} deep; give one object a line"
-                    )
+                    raise InputError(_ARRAY if line.lstrip().startswith("[") else _NO_OBJECT)
                 record = convert(fields)
             except InputError as error:
                 if refuse is None:

@@ -6,6 +6,7 @@ Files are mapped read-only, so processes share their pages.
 """
 
 import mmap
+import os
 import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -25,7 +26,7 @@ Floats = NDArray[np.float32]
 MAGIC = b"\x89CONCH\r\n"
 _PREAMBLE = struct.Struct("<8s12sIQQ")
 _CHECKSUM_BYTES = 8
-_STEP = 1 << 24
+_STEP = 1 << 16
 
 
 class Kind(NamedTuple):
@@ -85,6 +86,7 @@ def load(path: Path, kind: Kind) -> Stored:
         if len(preamble) < _PREAMBLE.size or not preamble.startswith(MAGIC):
             raise InputError(f"{path}: not a conch {kind.name} file, or a damaged one; {kind.made_by} makes one")
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        checksum = _checksum(file.fileno(), len(memory) - _CHECKSUM_BYTES)
     _, stored_kind, version, size, header_size = _PREAMBLE.unpack(preamble)
     if stored_kind.rstrip(b"\0") != kind.name.encode():
         raise InputError(f"{path}: a conch file of another kind than {kind.name}; {kind.made_by} makes one")
@@ -92,10 +94,6 @@ def load(path: Path, kind: Kind) -> Stored:
         raise InputError(f"{path}: format version {version} is newer than {kind.version}; upgrade conch-tools")
     if size != len(memory):
         raise InputError(f"{path}: damaged or cut off ({len(memory):,} bytes instead of {size:,}); {remedy}")
-    checksum, view = xxhash.xxh3_64(), memoryview(memory)[:-_CHECKSUM_BYTES]
-    for offset in range(0, len(view), _STEP):
-        checksum.update(view[offset : offset + _STEP])
-        memory.madvise(mmap.MADV_DONTNEED, offset, min(_STEP, size - offset))
     if checksum.digest() != memory[-_CHECKSUM_BYTES:]:
         raise InputError(f"{path}: damaged (its checksum differs); {remedy}")
     header = msgpack.unpackb(memory[_PREAMBLE.size : _PREAMBLE.size + header_size])
@@ -105,6 +103,14 @@ def load(path: Path, kind: Kind) -> Stored:
         for name, (dtype, shape, offset) in header["arrays"].items()
     }
     return Stored(header["settings"], arrays, checksum.hexdigest(), memory)
+
+
+def _checksum(descriptor: int, size: int) -> xxhash.xxh3_64:
+    """Reading is several times quicker than touching every page of the map."""
+    checksum = xxhash.xxh3_64()
+    for offset in range(0, size, _STEP):
+        checksum.update(os.pread(descriptor, min(_STEP, size - offset), offset))
+    return checksum
 
 
 def nest(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

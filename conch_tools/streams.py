@@ -100,7 +100,7 @@ def undecoded_at(text: str) -> int | None:
 
 def not_text(encoding: str) -> str:
     return (
-        f"not {encoding.upper()} text; save it as UTF-8 "
+        f"not {encoding.upper()} text, or has a NUL; save it as UTF-8 without any "
         "(for notes, --encoding names another encoding, such as cp1252 or utf-16)"
     )
 

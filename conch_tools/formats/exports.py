@@ -11,6 +11,7 @@ from conch_tools.errors import InputError, UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.formats.tables import column_name, read_table
 from conch_tools.records import Note, Sentence, check_fields, parse_objects
+from conch_tools.reporting import warn
 from conch_tools.streams import STDIN, UNDECODED, not_text
 
 # In order of preference. They include MIMIC's and OMOP's names.
@@ -79,6 +80,7 @@ def table_notes(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note |
         columns = choose_columns(table.columns, layout)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
+    count = 0
     for count, (line, cells, written, fault) in enumerate(table.rows, 1):
         row, fallback_id = dict(zip(table.columns, cells, strict=True)), f"{file_id}:{count}"
         try:
@@ -88,6 +90,8 @@ def table_notes(file_id: str, path: Path, layout: NoteLayout) -> Iterator[Note |
         except InputError as error:
             known = row if written == len(cells) else {}  # or else its id may be a piece of a note
             yield _bad_note(known, layout, fallback_id, f"{table.name}, line {line}: {error}")
+    if not count:
+        warn(f"{table.name}: no rows under the header")
 
 
 def json_notes(

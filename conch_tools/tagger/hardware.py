@@ -1,14 +1,11 @@
 """Where the networks run, and in what precision."""
 
-import ctypes
-import platform
 from contextlib import AbstractContextManager
 from functools import cache
 
 import torch
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-
+from conch_tools.allocation import reuse_freed_memory
 
 _cpu_only = False
 
@@ -41,8 +38,4 @@ def use_cores(jobs: int) -> None:
     """Set the whole process up for running networks."""
     torch.set_num_threads(jobs)
     torch.set_flush_denormal(True)
-    if platform.libc_ver()[0] == "glibc":
-        # By default each large tensor is a fresh mapping, and page faults take a third of an LSTM's time.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 28)
-        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 29)
+    reuse_freed_memory(1 << 28)
