@@ -1,7 +1,7 @@
 """The input, read once to be counted and fingerprinted, and again to be cut into parts."""
 
 from array import array
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -62,10 +62,9 @@ class Plan:
         self.fingerprint = xxhash.xxh3_64_hexdigest(self._hashes)
         self.sizes = _sizes(weights)  # how many notes each part has
 
-    def parts(self, wanted: Container[int]) -> Iterator[Part]:
+    def parts(self, wanted: Collection[int]) -> Iterator[Part]:
         notes, first = self._notes(), 0
-        last = max((number for number in range(len(self.sizes)) if number in wanted), default=-1)
-        for number, size in enumerate(self.sizes[: last + 1]):
+        for number, size in enumerate(self.sizes[: max(wanted, default=-1) + 1]):
             own = list(islice(notes, size))
             if number in wanted:
                 if array("Q", map(_hash, own)) != self._hashes[first : first + size]:
