@@ -67,7 +67,7 @@ def run(app: typer.Typer) -> NoReturn:
 
     # Stages run side by side, so BLAS threads would only fight them for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(500_000, 50, 50)  # the caches hold millions of objects, and hardly any cycle
+    gc.set_threshold(5_000_000, 50, 50)  # the caches hold millions of objects, and hardly any cycle
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     warnings.simplefilter("ignore")  # other libraries' warnings can quote their input

@@ -15,7 +15,7 @@ from conch_tools.records import Note, Sentence, Span
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.sentences import tokenize
 from conch_tools.vectors.compose import compose
-from conch_tools.vectors.models import Method
+from conch_tools.vectors.models import Composition, Method
 
 RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
 
@@ -35,7 +35,10 @@ class Stages:
 
     def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
         spans = self._find(tokenize(notes))
-        spans = compose(spans, self.index.vectors, self.settings.composition, self.index.language)
+        how, index = self.settings.composition, self.index
+        # Few phrases are searched for, so in the usual case the link stage composes just those.
+        if (how, index.method, index.language) != (Composition.FOCUS, Method.NAMES, ENGLISH):
+            spans = compose(spans, index.vectors, how, index.language)
         return assert_spans(link(spans, self._linker), self._rules)
 
     def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:

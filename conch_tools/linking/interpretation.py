@@ -1,7 +1,8 @@
 """Readings for batches of spans, with each distinct phrase looked up and searched for once."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse, starmap
+from typing import Any, NamedTuple
 
 from conch_tools.index.file import Index
 from conch_tools.linking.joins import is_attached, is_one_mention
@@ -12,10 +13,11 @@ from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.readings import NO_MENTION, Choice, Question, Reader, Reading, Sense
 from conch_tools.linking.terms import TermFinder
 from conch_tools.records import Span
+from conch_tools.storage import Floats
 from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.terms import QUALIFIERS
-from conch_tools.vectors.compose import decode_vectors
+from conch_tools.vectors.compose import compose, decode_vectors
 
 CACHED_READINGS = 200_000
 SEARCHED_NODES = 3
@@ -29,25 +31,22 @@ class Key(NamedTuple):
 
     text: str
     head: str | None
-    vector: str
+    vector: str | None  # if the span has none, it is composed when a search needs it
     joint: int
-    expansions: tuple[str, ...]
-    shorthand: bool  # the expansions are only the usual ones, not the note's own or the site's
-    shouted: bool
+    expansions: tuple[str, ...] = ()
+    shorthand: bool = False  # the expansions are only the usual ones, not the note's own or the site's
+    shouted: bool = False
 
 
-PlainKey = tuple[str, str | None, str, int, tuple[str, ...], bool, bool]  # equal to its Key, and much quicker to make
-
-
-def plain_key(span: Span, joint: int = 0) -> PlainKey:
+def key_of(span: Span, joint: int = 0) -> Key:
     text = span["text"]
     expansions = tuple(span.get("senses") or [span["expansion"]]) if "expansion" in span else ()
     shouted = text.isupper() and is_shouted(span.get("sentence", ""))
-    return text, span.get("head"), span["vector"], joint, expansions, "shorthand" in span, shouted
+    return Key(text, span.get("head"), span.get("vector"), joint, expansions, "shorthand" in span, shouted)
 
 
-def key_of(span: Span) -> Key:
-    return Key._make(plain_key(span))
+def _as_span(key: Key) -> Span:
+    return {"doc": "", "start": 0, "end": len(key.text), "text": key.text, "expansion": "".join(key.expansions[:1])}
 
 
 def example_of(phrase: Phrase) -> Example:
@@ -59,17 +58,20 @@ class Interpreter:
         self._index, self._labeller, self._english = index, labeller, index.language == ENGLISH
         self.terms, self.search = TermFinder(index, overrides), NameSearch(index, exhaustive)
         self._reader = Reader(self.terms, self.search, labeller.labels if labeller else [])
-        self._known: dict[PlainKey, Reading] = {}
+        self._known: dict[tuple[Any, ...], Reading] = {}
 
     def readings(self, spans: Sequence[Span], joints: Iterable[int]) -> list[Reading]:
         if len(self._known) > CACHED_READINGS:
             self._known.clear()
-        keys = list(map(plain_key, spans, joints))
-        known = list(map(self._known.get, keys))
-        new = {key: NO_MENTION for key, reading in zip(keys, known, strict=True) if reading is None}
-        new.update(self._read(list(map(Key._make, new))))
-        self._known.update(new)
-        return [reading or new[key] for key, reading in zip(keys, known, strict=True)]
+        keys = [  # a plain tuple of a Key's first fields is much quicker to make
+            key_of(span, joint)
+            if "expansion" in span or span["text"].isupper()
+            else (span["text"], span.get("head"), span.get("vector"), joint)
+            for span, joint in zip(spans, joints, strict=False)
+        ]
+        new = list(dict.fromkeys(filterfalse(self._known.__contains__, keys)))
+        self._known.update(zip(new, self._read(list(starmap(Key, new))), strict=True))
+        return list(map(self._known.__getitem__, keys))
 
     def question(self, key: Key, sense: int = 0) -> Question | None:
         """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
@@ -89,27 +91,27 @@ class Interpreter:
             return None
         return Question(phrase, key.shouted, self.terms.around_head(phrase, key.shouted))
 
-    def _read(self, keys: Iterable[Key]) -> Iterable[tuple[Key, Reading]]:
-        questions = {key: found for key in keys if (found := self.question(key))}
-        unanswered = {key: question for key, question in questions.items() if not question.is_answered}
+    def _read(self, keys: Sequence[Key]) -> Iterator[Reading]:
+        questions = list(map(self.question, keys))
+        unanswered = {n: question for n, question in enumerate(questions) if question and not question.is_answered}
         likely = self._likely_mentions(unanswered)
-        worth = [key for key, chance in likely.items() if self._is_worth_a_search(unanswered[key], chance)]
-        worth.sort(key=lambda key: key.text[::-1])  # the searches of like phrases meet the same nodes
-        searched = {key: unanswered[key] for key in worth}
-        neighbours = dict(zip(searched, self.neighbours(searched, SEARCHED_NODES, only_close=True), strict=True))
-        for key, question in questions.items():
-            reading = self._reader.read(question, neighbours.get(key, ()), key in likely)
-            yield key, self._with_other_senses(key, reading) if len(key.expansions) > 1 else reading
+        worth = [n for n, chance in likely.items() if self._is_worth_a_search(unanswered[n], chance)]
+        worth.sort(key=lambda n: keys[n].text[::-1])  # the searches of like phrases meet the same nodes
+        found = self.neighbours({keys[n]: unanswered[n] for n in worth}, SEARCHED_NODES, only_close=True)
+        neighbours = dict(zip(worth, found, strict=True))
+        for n, (key, question) in enumerate(zip(keys, questions, strict=True)):
+            reading = self._reader.read(question, neighbours.get(n, ()), n in likely) if question else NO_MENTION
+            yield self._with_other_senses(key, reading) if question and len(key.expansions) > 1 else reading
 
-    def _likely_mentions(self, questions: Mapping[Key, Question]) -> dict[Key, float]:
+    def _likely_mentions(self, questions: Mapping[int, Question]) -> dict[int, float]:
         """The phrases that may be a mention, with their chances."""
         if not self._labeller:
             return dict.fromkeys(questions, 1.0)
-        named = {key: 1.0 for key, question in questions.items() if question.term and question.term.label}
-        others = [key for key in questions if key not in named and not self._is_plain_word(questions[key].phrase)]
-        chances = 1 - self._labeller.probabilities([example_of(questions[key].phrase) for key in others])[:, 0]
+        named = {n: 1.0 for n, question in questions.items() if question.term and question.term.label}
+        others = [n for n in questions if n not in named and not self._is_plain_word(questions[n].phrase)]
+        chances = 1 - self._labeller.probabilities([example_of(questions[n].phrase) for n in others])[:, 0]
         return named | {
-            key: own for key, own in zip(others, chances.tolist(), strict=True) if own >= MIN_MENTION_PROBABILITY
+            n: own for n, own in zip(others, chances.tolist(), strict=True) if own >= MIN_MENTION_PROBABILITY
         }
 
     def _is_plain_word(self, phrase: Phrase) -> bool:
@@ -126,16 +128,20 @@ class Interpreter:
         return not term or any(word not in QUALIFIERS and not word[0].isdigit() for word in unnamed)
 
     def neighbours(self, questions: Mapping[Key, Question], nodes: int, only_close: bool) -> list[list[Neighbour]]:
-        vectors = decode_vectors([key.vector for key in questions], self._index.vectors.dimensions)
         cores = [phrase.words[phrase.core :] for phrase, _, _ in questions.values()]
-        return self.search.neighbours(cores, vectors, nodes, only_close)
+        return self.search.neighbours(cores, self._vectors(questions), nodes, only_close)
 
     def inner_neighbours(self, key: Key, question: Question) -> list[Neighbour]:
         """The names that stand in the phrase. They can be far from it, and still be its best concept."""
         phrase, shouted, term = question
         terms = [*filter(None, [term]), *self.terms.before(phrase, len(phrase.words), shouted)]
-        (vector,) = decode_vectors([key.vector], self._index.vectors.dimensions)
-        return self.search.compared(vector, [name for t in terms for name in t.names])
+        return self.search.compared(self._vectors([key])[0], [name for t in terms for name in t.names])
+
+    def _vectors(self, keys: Collection[Key]) -> Floats:
+        vectors = self._index.vectors
+        composed = compose((_as_span(key) for key in keys if key.vector is None), vectors)
+        encoded = [next(composed)["vector"] if key.vector is None else key.vector for key in keys]
+        return decode_vectors(encoded, vectors.dimensions)
 
     def _with_other_senses(self, key: Key, first: Reading) -> Reading:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
