@@ -9,6 +9,8 @@ from xxhash import xxh3_64_intdigest
 
 from conch_tools.storage import Array
 
+_MOST_FILTER_BITS = 26
+
 
 def key_hash(key: str) -> int:
     """64 bits: among ten million keys, one look-up in 10^12 finds a stranger."""
@@ -69,17 +71,23 @@ class PackedKeys:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         hashes = arrays["hashes"]
         self._hashes, self._values = hashes.data, arrays["values"].data
-        bits = min(max(len(hashes).bit_length() - 1, 1), 18)
-        self._shift = 64 - bits  # hashes are even, so their first bits say nearly where they stand
-        self._starts = np.append(
-            np.searchsorted(hashes, np.arange(1 << bits, dtype=np.uint64) << np.uint64(self._shift)), len(hashes)
-        ).data
+        # Most keys asked for are absent. A bit for each beginning of a hash says so without a search.
+        bits = min(len(hashes).bit_length() + 3, _MOST_FILTER_BITS)
+        self._shift, begun = 64 - bits, np.zeros(1 << bits, np.bool_)
+        begun[(hashes >> np.uint64(self._shift)).view(np.int64)] = True
+        self._begun = np.packbits(begun, bitorder="little").tobytes()
+
+    def may_have(self, key: str) -> bool:
+        """False is certain. True is wrong for about one absent key in ten."""
+        beginning = xxh3_64_intdigest(key.encode()) >> self._shift
+        return self._begun[beginning >> 3] >> (beginning & 7) & 1 == 1
 
     def get(self, key: str) -> list[int]:
-        wanted, hashes, found = xxh3_64_intdigest(key.encode()), self._hashes, []
-        end = self._starts[(wanted >> self._shift) + 1]
-        position = bisect_left(hashes, wanted, self._starts[wanted >> self._shift], end)
-        while position < end and hashes[position] == wanted:
+        if not self.may_have(key):
+            return []
+        wanted, hashes, found = key_hash(key), self._hashes, []
+        position = bisect_left(hashes, wanted)
+        while position < len(hashes) and hashes[position] == wanted:
             found.append(self._values[position])
             position += 1
         return found

@@ -1,7 +1,7 @@
 """Readings for batches of spans, with each distinct phrase looked up and searched for once."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import filterfalse, starmap
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from conch_tools.index.file import Index
@@ -69,9 +69,10 @@ class Interpreter:
             else (span["text"], span.get("head"), span.get("vector"), joint)
             for span, joint in zip(spans, joints, strict=False)
         ]
-        new = list(dict.fromkeys(filterfalse(self._known.__contains__, keys)))
+        known = list(map(self._known.get, keys))
+        new = dict.fromkeys(key for key, reading in zip(keys, known, strict=True) if reading is None)
         self._known.update(zip(new, self._read(list(starmap(Key, new))), strict=True))
-        return list(map(self._known.__getitem__, keys))
+        return [self._known[key] if reading is None else reading for key, reading in zip(keys, known, strict=True)]
 
     def question(self, key: Key, sense: int = 0) -> Question | None:
         """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""

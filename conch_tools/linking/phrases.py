@@ -5,6 +5,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 
 from conch_tools.memo import remembered
+from conch_tools.terminology.names import word_keys
 from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
 from conch_tools.text.tokens import WORD, lower, words, written_words
 
@@ -15,7 +16,7 @@ Offsets = list[tuple[int, int]]
 
 
 class Phrase:
-    __slots__ = ("_offsets", "_text", "core", "expanded", "head", "unit_end", "words", "written")
+    __slots__ = ("_offsets", "_text", "core", "expanded", "head", "keys", "unit_end", "words", "written")
 
     def __init__(self, text: str, written: list[str], expansion: str | None, head: str, english: bool) -> None:
         self._text, self.written = text, written
@@ -28,6 +29,7 @@ class Phrase:
             self._offsets, self.expanded = _aligned(written, self.offsets, spelt)
             self.written, self.words = spelt, tuple(map(lower, spelt))
             self.head = max(self.words_before(head_start + 1) - 1, 0)
+        self.keys = word_keys(self.words, english)
         self.core = self._core() if english and self.head else 0  # the first word after any determiner or possessor
         self.unit_end = size = len(self.words)  # the preposition after the head, or else the end
         if english and self.head < size - 2:

@@ -34,12 +34,13 @@ class TermFinder:
     def __init__(self, index: Index, overrides: Overrides) -> None:
         self._index, self._overrides = index, overrides
         self._english = index.language == ENGLISH
-        self._look_up = remembered(self._names_with, 200_000)
+        self._may_be_name, self._look_up = index.keys.may_have, remembered(self._names_with, 100_000)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
-        chosen = phrase.words[start:end]
-        names, overridden, cased = self._look_up(chosen)
+        key, names = " ".join(phrase.keys[start:end]), None
+        if self._may_be_name(key) or key in self._overrides:
+            names, overridden, cased = self._look_up(chosen := phrase.words[start:end])
         if not names:
             after = phrase.unit_end + 1
             if not (end - 1 > after > start + 1 and phrase.words[after] in DETERMINERS):
@@ -84,12 +85,9 @@ class TermFinder:
         return terms
 
     def _names_with(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
-        key = name_key(chosen, self._index.language)
-        overridden = self._overrides.get(key)
-        if not overridden and not self._index.keys.get(key):
-            return _NO_NAMES
+        overridden = self._overrides.get(name_key(chosen, self._index.language)) if self._overrides else None
         names = overridden or self._indexed(chosen)
-        return names, bool(overridden), any(is_acronym(name.text) for name in names)
+        return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
 
     def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
         names = self._index.named(chosen)

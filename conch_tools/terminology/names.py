@@ -56,7 +56,11 @@ def generic_words(in_phrases: bool = False) -> frozenset[str]:
 
 def name_key(words: Iterable[str], language: str) -> str:
     """What an exact look-up compares. Index files hold its hashes, so changing it changes their format."""
-    return " ".join(map(_english_stem if language == ENGLISH else _unaccented, words))
+    return " ".join(word_keys(words, language == ENGLISH))
+
+
+def word_keys(words: Iterable[str], english: bool) -> tuple[str, ...]:
+    return tuple(map(_english_stem if english else _unaccented, words))
 
 
 def _unaccented(word: str) -> str:
