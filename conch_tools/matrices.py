@@ -81,21 +81,25 @@ class _Numbering(dict[str, int]):
 
 
 class RowCache:
-    """A table with a row for each string seen lately. It starts afresh when full, so memory levels off."""
+    """Tables with a row for each string seen lately. They start afresh when full, so memory levels off."""
 
-    def __init__(self, compute: Callable[[list[str]], Floats], width: int, capacity: int) -> None:
+    def __init__(self, compute: Callable[[list[str]], Sequence[Array]], capacity: int) -> None:
+        """`compute` gives each table's rows for some strings."""
         self._compute, self._capacity = compute, capacity
         self._rows = _Numbering()
-        self.table = np.empty((capacity, width), np.float32)
+        # The batch that fills them runs over. Rows that are never written take no memory.
+        self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([""])]
 
     def rows(self, keys: Sequence[str]) -> Array:
-        """The row of `table` for each key, good until the next call."""
+        """The row of the `tables` for each key, good until the next call."""
         if len(self._rows) >= self._capacity:
             self._rows.clear()
         first = len(self._rows)
         rows = np.fromiter(map(self._rows.__getitem__, keys), np.intp, len(keys))
         if (end := len(self._rows)) > first:
-            if end > len(self.table):
-                self.table = np.resize(self.table, (end, self.table.shape[1]))
-            self.table[first:end] = self._compute(list(islice(reversed(self._rows), end - first))[::-1])
+            if end > len(self.tables[0]):
+                self.tables = [np.resize(table, (end, *table.shape[1:])) for table in self.tables]
+            new = list(islice(reversed(self._rows), end - first))[::-1]
+            for table, computed in zip(self.tables, self._compute(new), strict=True):
+                table[first:end] = computed
         return rows

@@ -11,6 +11,7 @@ from conch_tools import data
 from conch_tools.chunking.patterns import Phrase, english_roles, phrases, role_of_tag
 from conch_tools.chunking.spans import add_expansion, nonspace_positions, sentence_spans
 from conch_tools.chunking.tagger import PosTagger, with_edges
+from conch_tools.matrices import RowCache
 from conch_tools.records import PAUSE, Sentence, Span, batches
 from conch_tools.storage import Array
 from conch_tools.terminology.names import ENGLISH
@@ -19,7 +20,8 @@ from conch_tools.text.casing import is_shouted
 from conch_tools.text.sentences import is_new_note, token_texts
 
 WINDOW = 10
-BATCH_SENTENCES = 512
+BATCH_SENTENCES = 1024
+CACHED_TOKENS = 100_000
 
 
 class Chunker:
@@ -39,6 +41,7 @@ class Chunker:
         self._tag_roles = np.frombuffer("".join(map(role_of_tag, self.tagger.tags)).encode(), np.uint8)
         self._tags_chunks = any("/" in tag for tag in self.tagger.tags)
         self._word_roles = english_roles() if english and not self._tags_chunks else {}
+        self._cache = RowCache(self._describe, CACHED_TOKENS)
         self._grammar = None
         if grammar:
             from conch_tools.chunking.grammar import Grammar
@@ -48,8 +51,18 @@ class Chunker:
     def abbreviations(self) -> Abbreviations:
         return Abbreviations(self._site, self._shorthand)
 
-    def roles(self, tags: Array, lowered: Sequence[str]) -> str:
-        return "".join(map(self._word_roles.get, lowered, self._tag_roles[tags].tobytes().decode()))
+    def read(self, tokens: Sequence[str]) -> tuple[Array, list[str], str]:
+        """The tags, lower-case forms and roles of tokens as `with_edges` gives them, with one look-up for each."""
+        rows = self._cache.rows(tokens)
+        embedded, lowered, word_roles = self._cache.tables
+        tags = self.tagger.tag(embedded, rows)
+        roles = np.where(word_roles[rows], word_roles[rows], self._tag_roles[tags])
+        return tags, lowered[rows].tolist(), roles.tobytes().decode()
+
+    def _describe(self, tokens: list[str]) -> tuple[Array, Array, Array]:
+        lowered = list(map(str.lower, tokens))
+        roles = "".join(self._word_roles.get(word, "\0") for word in lowered)
+        return self.tagger.embed(tokens), np.array(lowered, object), np.frombuffer(roles.encode(), np.uint8)
 
     def phrases(self, tags: Array, roles: str, abbreviated: Iterable[int]) -> list[Phrase]:
         if self._grammar:
@@ -81,8 +94,7 @@ def _parse(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Parsed]:
         tokens, starts = with_edges(
             [list(map(str.lower, own)) if loud else own for own, loud in zip(written, shouted, strict=True)]
         )
-        tags, all_lowered = chunker.tagger.tag(tokens), list(map(str.lower, tokens))
-        roles = chunker.roles(tags, all_lowered)
+        tags, all_lowered, roles = chunker.read(tokens)
         for sentence, own, loud, start in zip(batch, written, shouted, starts, strict=True):
             if is_new_note(previous, sentence):
                 abbreviations.start_note()

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from conch_tools import storage
-from conch_tools.matrices import RowCache, multiply
+from conch_tools.matrices import multiply
 from conch_tools.packed import key_hash
 from conch_tools.storage import Array, Floats
 
@@ -59,7 +59,6 @@ class PosTagger:
         self.tags: list[str] = settings["tags"]  # Penn's, or else any with a chunk tag, as in NOUN/B-NP
         self.language: str = settings["language"]
         self._word_rows = word_rows_of(settings["words"])
-        self._cache = RowCache(self._embed, 1 + arrays["embeddings"].shape[1], 200_000)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -69,24 +68,23 @@ class PosTagger:
     def save(self, path: Path) -> None:
         storage.save(path, KIND, self.settings, self.arrays)
 
-    def _embed(self, tokens: list[str]) -> Floats:
+    def embed(self, tokens: Sequence[str]) -> Floats:
         """For each token, its word's only tag or else -1, and then its embedding."""
         rows = np.array([features(token, self._word_rows) for token in tokens]).T
         embedded = self.arrays["embeddings"][rows].astype(np.float32).sum(axis=0)
         return np.column_stack([self.arrays["only_tags"][rows[0]], embedded]).astype(np.float32)
 
-    def tag(self, tokens: Sequence[str]) -> Array:
-        """For each token, as `with_edges` gives them, a position in `tags`. Most words need no network."""
-        rows = self._cache.rows(tokens)
-        tags: Array = self._cache.table[rows, 0].astype(np.intp)
+    def tag(self, embedded: Floats, rows: Array) -> Array:
+        """A position in `tags` for each token of `with_edges`, given by its row. Most words need no network."""
+        tags: Array = embedded[rows, 0].astype(np.intp)
         unsettled = np.flatnonzero(tags < 0)
         for start in range(0, len(unsettled), _ROWS_AT_ONCE):
             some = unsettled[start : start + _ROWS_AT_ONCE]
-            tags[some] = self._best(rows[some[:, None] + np.arange(-REACH, REACH + 1)])
+            tags[some] = self._best(embedded[rows[some[:, None] + np.arange(-REACH, REACH + 1)], 1:])
         return tags
 
-    def _best(self, windows: Array) -> Array:
-        hidden = multiply(self._cache.table[windows, 1:].reshape(len(windows), -1), self.arrays["hidden"])
+    def _best(self, windows: Floats) -> Array:
+        hidden = multiply(windows.reshape(len(windows), -1), self.arrays["hidden"])
         hidden += self.arrays["hidden_bias"]
         scores = multiply(np.maximum(hidden, 0, out=hidden), self.arrays["output"])
         scores += self.arrays["output_bias"]

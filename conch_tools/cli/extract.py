@@ -1,7 +1,7 @@
 """conch-extract"""
 
 from conch_tools.cli import options
-from conch_tools.cli.running import new_app, stdout
+from conch_tools.cli.running import keep_until_exit, new_app, stdout
 from conch_tools.cli.stages import with_stage_flags
 from conch_tools.extraction.settings import Settings
 from conch_tools.formats.layout import NoteLayout
@@ -25,3 +25,4 @@ def main(settings: Settings, layout: NoteLayout, notes: options.Notes = None, jo
             from conch_tools.extraction.parallel import write_in_parallel
 
             write_in_parallel(records, stages, jobs, out)
+    keep_until_exit(stages)

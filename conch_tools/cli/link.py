@@ -2,7 +2,7 @@
 
 from conch_tools.cli import options
 from conch_tools.cli.options import comma_list
-from conch_tools.cli.running import new_app, stdout
+from conch_tools.cli.running import keep_until_exit, new_app, stdout
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.streams import STDIN
 
@@ -36,3 +36,4 @@ def main(
     linker = Linker(open_index(index), settings)
     with stdout() as out:
         write_records(link(read_spans(spans, NEEDED_FIELDS, linker.check), linker), out)
+    keep_until_exit(linker)

@@ -47,6 +47,12 @@ def output(path: Path | None, binary: bool = False) -> AbstractContextManager[Bi
     return stdout()
 
 
+def keep_until_exit(loaded: object) -> None:
+    """Freeing a stage's caches, object by object, would only delay the exit. `run` freezes this cycle instead."""
+    cycle = [loaded]
+    cycle.append(cycle)
+
+
 def print_text(text: str) -> None:
     with stdout() as out:
         out.write(text.encode() + b"\n")
@@ -83,5 +89,5 @@ def run(app: typer.Typer) -> NoReturn:
         fail(2, error)
     except Exception as error:
         fail(1, describe(error))
-    gc.freeze()  # collecting the caches would only delay the exit
+    gc.freeze()
     sys.exit(status or 0)

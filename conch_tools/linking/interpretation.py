@@ -71,8 +71,9 @@ class Interpreter:
         ]
         known = list(map(self._known.get, keys))
         new = dict.fromkeys(key for key, reading in zip(keys, known, strict=True) if reading is None)
-        self._known.update(zip(new, self._read(list(starmap(Key, new))), strict=True))
-        return [self._known[key] if reading is None else reading for key, reading in zip(keys, known, strict=True)]
+        read = dict(zip(new, self._read(list(starmap(Key, new))), strict=True))
+        self._known.update(read)
+        return [read[key] if reading is None else reading for key, reading in zip(keys, known, strict=True)]
 
     def question(self, key: Key, sense: int = 0) -> Question | None:
         """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""

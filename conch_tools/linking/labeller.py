@@ -47,9 +47,7 @@ class Labeller:
         self._sections = {section: row for row, section in enumerate(settings["sections"])}
         self._width = len(arrays["output"])
         # The first layer is linear, so each word's share in each slot is worked out once.
-        self._shares = RowCache(
-            lambda words: multiply(word_features(words, vectors), arrays["hidden"]), SLOTS * self._width, 50_000
-        )
+        self._shares = RowCache(lambda words: [multiply(word_features(words, vectors), arrays["hidden"])], 30_000)
 
     def save(self, path: Path) -> None:
         storage.save(path, KIND, self.settings, self.arrays)
@@ -61,7 +59,7 @@ class Labeller:
         heads, modifiers, contexts, sections = zip(*examples, strict=True)
         singles = [*heads, *(word for context in contexts for word in context)]
         rows = self._shares.rows(singles + [word for group in modifiers for word in group]) * SLOTS
-        shares, count = self._shares.table.reshape(-1, self._width), len(examples)
+        shares, count = self._shares.tables[0].reshape(-1, self._width), len(examples)
         context_rows = rows[count : len(singles)].reshape(count, -1) + np.arange(2, SLOTS)
         hidden = shares[rows[:count]] + shares[context_rows.T].sum(axis=0)
         hidden += group_means(shares, rows[len(singles) :] + 1, np.fromiter(map(len, modifiers), np.intp, count))

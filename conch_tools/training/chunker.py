@@ -48,7 +48,7 @@ def train_chunker(
     language = language.upper() if language else ENGLISH if {"NN", "DT"} <= set(tags) else UNDETERMINED
     tagger = PosTagger({"tags": tags, "words": [EDGE, *words], "language": language}, arrays)
     tokens, starts = with_edges([[token for token, _ in sentence] for sentence in held_out])
-    guesses = tagger.tag(tokens)
+    guesses = tagger.tag(tagger.embed(tokens), np.arange(len(tokens)))
     right = [
         tags[guesses[position]] == tag
         for sentence, start in zip(held_out, starts, strict=True)

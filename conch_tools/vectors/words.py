@@ -16,7 +16,7 @@ from conch_tools.vectors.slips import meant_row, pack_slips
 from conch_tools.vectors.subwords import subword_buckets
 
 KIND = storage.Kind("vectors", 1, "conch-train vectors")
-CACHED_WORDS = 100_000
+CACHED_WORDS = 50_000
 
 
 class WordVectors:
@@ -28,7 +28,7 @@ class WordVectors:
         self.words = PackedBytes(unnest("words", arrays))
         self._rows = PackedKeys(unnest("rows", arrays))
         self._slips = PackedKeys(unnest("slips", arrays)) if "slips.hashes" in arrays else None
-        self._cache = RowCache(self.look_up, self.dimensions, CACHED_WORDS)
+        self._cache = RowCache(lambda words: [self.look_up(words)], CACHED_WORDS)
 
     @classmethod
     def of(
@@ -88,14 +88,14 @@ class WordVectors:
 
     def cached(self, words: Sequence[str]) -> Floats:
         rows = self._cache.rows(words)
-        vectors: Floats = self._cache.table[rows]
+        vectors: Floats = self._cache.tables[0][rows]
         return vectors
 
     def means(self, groups: Sequence[Sequence[str]], weights: Floats | None = None) -> Floats:
         """The mean vector of each group of words (Tulkens et al., eq. 1). `weights` has one for every word."""
         rows = self._cache.rows(list(chain.from_iterable(groups)))
         sizes = np.fromiter(map(len, groups), np.intp, len(groups))
-        return group_means(self._cache.table, rows, sizes, weights)
+        return group_means(self._cache.tables[0], rows, sizes, weights)
 
     def standardised(self) -> "WordVectors":
         """Centred, and with words of length one, so that a cosine means the same whatever trained them."""
