@@ -1,14 +1,27 @@
 """Ten times the input, on one core and on two."""
 
+from itertools import chain
+from pathlib import Path
 from statistics import median
 
-from benchmarks.running import MTSAMPLES, ONE_CORE, TWO_CORES, print_table, run
-from benchmarks.speed import RUNS, larger_input
+from benchmarks.running import DATA, MTSAMPLES, ONE_CORE, TWO_CORES, print_table, run, write_jsonl
+from benchmarks.speed import RUNS, read, word_count
+
+
+def _larger_input(times: int) -> Path:
+    """The sample notes, and then other text until there are so many times their words."""
+    wanted, notes = times * word_count(read(MTSAMPLES)), []
+    others = (read(DATA / f"text/{name}.jsonl.gz") for name in ("visit-notes", "primock57", "pmc-trials"))
+    for note in chain(read(MTSAMPLES), *others):
+        notes.append(note)
+        if (wanted := wanted - len(note["text"].split())) <= 0:
+            return write_jsonl("larger.jsonl", notes)
+    raise SystemExit(f"the text in {DATA} is {wanted:,} words short of {times} times the sample notes")
 
 
 def main() -> None:
     run("echo fever | conch-extract")  # builds the default index
-    larger = larger_input(10)
+    larger = _larger_input(10)
     commands = {
         "the notes, --jobs 1": f"{ONE_CORE} conch-extract {MTSAMPLES}",
         "ten times, --jobs 1": f"{ONE_CORE} conch-extract {larger}",

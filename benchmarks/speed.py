@@ -1,18 +1,18 @@
-"""Wall-clock speed beside the peers, start-up included, and how time and memory grow with the input."""
+"""Wall-clock speed beside the peers, start-up included."""
 
 import gzip
 import json
 import os
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 from statistics import median
 
 from benchmarks.peers import PEERS, peer_command
-from benchmarks.running import DATA, MTSAMPLES, ONE_CORE, PIPE, TWO_CORES, print_table, run, write_jsonl
+from benchmarks.running import MTSAMPLES, ONE_CORE, PIPE, TWO_CORES, print_table, run, write_jsonl
 
 RUNS = int(os.environ.get("RUNS", "3"))
-SAMPLE = 40  # every peer is tried on one note in so many, and the fastest is then run on all
+SAMPLE = 40  # every peer is tried on one note in so many
+FINALISTS = 2  # the fastest there are run on all the notes, as a sample can mislead
 
 
 def read(path: Path) -> Iterator[dict[str, str]]:
@@ -30,7 +30,7 @@ def medians(commands: Mapping[str, str], runs: int = RUNS) -> dict[str, float]:
     return {name: median(times[name] for times in rounds) for name in commands}
 
 
-def _fastest_peer() -> str:
+def _fastest_peers() -> list[str]:
     some = list(read(MTSAMPLES))[::SAMPLE]
     sample, one = write_jsonl("sample.jsonl", some), write_jsonl("one.jsonl", [{"id": "1", "text": "Has gout."}])
     rows, estimates = [], {}
@@ -40,22 +40,22 @@ def _fastest_peer() -> str:
         estimates[peer] = start + SAMPLE * (whole - start)
         rows.append([name, f"{start:.1f}", f"{word_count(iter(some)) / (whole - start):,.0f}"])
     print_table(f"The peers, on one note in {SAMPLE}", ["peer", "start-up, s", "words/s after it"], rows)
-    return min(estimates, key=estimates.__getitem__)
+    return sorted(estimates, key=estimates.__getitem__)[:FINALISTS]
 
 
 def main() -> None:
     run("echo fever | conch-extract")  # builds the default index
-    peer, notes, words = _fastest_peer(), write_jsonl("notes.jsonl", read(MTSAMPLES)), word_count(read(MTSAMPLES))
+    peers, notes, words = _fastest_peers(), write_jsonl("notes.jsonl", read(MTSAMPLES)), word_count(read(MTSAMPLES))
     times = medians(
         {
-            f"{PEERS[peer]}, one core": f"{ONE_CORE} {peer_command(peer, notes)}",
+            **{f"{PEERS[peer]}, one core": f"{ONE_CORE} {peer_command(peer, notes)}" for peer in peers},
             "conch-extract, one core": f"{ONE_CORE} conch-extract {MTSAMPLES}",
             "the pipe, two cores": f"{TWO_CORES} bash -o pipefail -c 'conch-chunk {MTSAMPLES} | {PIPE}'",
         }
     )
-    slowest = next(iter(times.values()))
-    rows = ([name, f"{own:.1f}", f"{words / own:,.0f}", f"{slowest / own:.2f}"] for name, own in times.items())
-    print_table(f"{words:,} words, median of {RUNS}", ["command", "seconds", "words/s", "times the peer"], rows)
+    best_peer = min(list(times.values())[:FINALISTS])
+    rows = ([name, f"{own:.1f}", f"{words / own:,.0f}", f"{best_peer / own:.2f}"] for name, own in times.items())
+    print_table(f"{words:,} words, median of {RUNS}", ["command", "seconds", "words/s", "times the fastest peer"], rows)
     note = "echo 'Denies chest pain. Has a dry hacking cough, on metformin.'"
     short = {
         "conch-extract --help": "conch-extract --help",
@@ -63,17 +63,6 @@ def main() -> None:
         "the pipe, one short note": f"{note} | conch-chunk | {PIPE}",
     }
     print_table("Start-up, median of 11", ["command", "seconds"], medians(short, 11).items())
-
-
-def larger_input(times: int) -> Path:
-    """The sample notes, and then other text until there are so many times their words."""
-    wanted, notes = times * word_count(read(MTSAMPLES)), []
-    others = (read(DATA / f"text/{name}.jsonl.gz") for name in ("visit-notes", "primock57", "pmc-trials"))
-    for note in chain(read(MTSAMPLES), *others):
-        notes.append(note)
-        if (wanted := wanted - len(note["text"].split())) <= 0:
-            break
-    return write_jsonl("larger.jsonl", notes)
 
 
 if __name__ == "__main__":

@@ -81,6 +81,8 @@ class Span(TypedDict, total=False):
 Record = TypeVar("Record", Note, Sentence, Span)
 Parsed = TypeVar("Parsed")
 
+ENGLISH = "ENG"  # UMLS's code, and the `language` of a span that has none
+WINDOW = 10  # tokens in `left` and in `right`, by default
 MAX_DEPTH = 200  # of JSON
 _NO_OBJECT = f"not a whole JSON object, or nested over {MAX_DEPTH} deep; give one object a line"
 _ARRAY = "a JSON array; give one object a line, as jq -c '.[]' writes them"

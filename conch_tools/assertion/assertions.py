@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from conch_tools.assertion.rules import Rules, RuleSet
 from conch_tools.assertion.scopes import Cue, Extent, prepare, reaching, section_reaches
 from conch_tools.errors import InputError
-from conch_tools.records import PAUSE, Span
+from conch_tools.records import ENGLISH, PAUSE, Span
 
-_ENGLISH = "ENG"  # terminology.names has it too, but importing that would slow the command's start
 _PRECEDENCE = ("hypothetical", "absent", "someone_else", "possible", "conditional")
 _NO_WORDS = (0, 0)  # where the cue of a section's effect lies
 
@@ -43,7 +42,7 @@ def check_span(span: Span, rules: Rules) -> None:
 
 
 def _rules_for(span: Span, rules: Rules) -> RuleSet:
-    if span.get("language") in (None, _ENGLISH):
+    if span.get("language") in (None, ENGLISH):
         return rules.english
     if rules.other_languages is None:
         raise InputError(

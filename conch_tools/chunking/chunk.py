@@ -12,14 +12,12 @@ from conch_tools.chunking.patterns import Phrase, english_roles, phrases, role_o
 from conch_tools.chunking.spans import add_expansion, nonspace_positions, sentence_spans
 from conch_tools.chunking.tagger import PosTagger, with_edges
 from conch_tools.matrices import RowCache
-from conch_tools.records import PAUSE, Sentence, Span, batches
+from conch_tools.records import ENGLISH, PAUSE, WINDOW, Sentence, Span, batches
 from conch_tools.storage import Array
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.abbreviations import Abbreviation, Abbreviations, english_shorthand, read_abbreviations
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.sentences import is_new_note, token_texts
 
-WINDOW = 10
 BATCH_SENTENCES = 1024
 CACHED_TOKENS = 100_000
 

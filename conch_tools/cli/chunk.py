@@ -10,6 +10,7 @@ import typer
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app, stdout
 from conch_tools.formats.layout import NoteLayout
+from conch_tools.records import WINDOW
 
 if TYPE_CHECKING:
     from conch_tools.formats.mentions import GoldNote
@@ -25,7 +26,7 @@ def main(
     ] = None,
     chunker: options.ChunkerPath = None,
     grammar: options.Grammar = None,
-    window: options.Window = 10,
+    window: options.Window = WINDOW,
     abbreviations: options.Abbreviations = None,
     form: options.From = None,
     encoding: options.Encoding = "utf-8",

@@ -9,6 +9,7 @@ from conch_tools.cli.options import comma_list
 from conch_tools.extraction.settings import Settings
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.linking.settings import Boundary, LinkSettings
+from conch_tools.records import WINDOW
 from conch_tools.vectors.models import Composition
 
 
@@ -17,7 +18,7 @@ def _read_flags(
     tagger: options.TaggerPath = None,
     chunker: options.ChunkerPath = None,
     grammar: options.Grammar = None,
-    window: options.Window = 10,
+    window: options.Window = WINDOW,
     abbreviations: options.Abbreviations = None,
     composition: options.CompositionOption = Composition.FOCUS,
     labeller: options.LabellerPath = None,

@@ -8,6 +8,7 @@ import typer
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app, stdout
 from conch_tools.errors import require_extra
+from conch_tools.records import WINDOW
 
 app = new_app()
 
@@ -16,7 +17,7 @@ app = new_app()
 def main(
     tagger: Annotated[Path, typer.Option(metavar="FILE", help="A model from conch-train tagger.")],
     notes: options.Notes = None,
-    window: options.Window = 10,
+    window: options.Window = WINDOW,
     abbreviations: options.Abbreviations = None,
     jobs: options.Jobs = 1,
     form: options.From = None,

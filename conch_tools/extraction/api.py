@@ -9,7 +9,7 @@ from conch_tools.errors import InputError, UsageError
 from conch_tools.extraction.settings import Settings
 from conch_tools.extraction.stages import Stages
 from conch_tools.linking.settings import Boundary, LinkSettings
-from conch_tools.records import Note, Span
+from conch_tools.records import WINDOW, Note, Span
 from conch_tools.streams import undecoded_at
 from conch_tools.vectors.models import Composition
 
@@ -26,7 +26,7 @@ class Extractor:
         tagger: File = None,
         chunker: File = None,
         grammar: File = None,
-        window: int = 10,
+        window: int = WINDOW,
         abbreviations: File = None,
         composition: Literal["focus", "context", "full"] = "focus",
         labeller: File = None,

@@ -11,8 +11,7 @@ from conch_tools.errors import InputError, UsageError, require_extra
 from conch_tools.extraction.settings import Settings
 from conch_tools.index.default import open_index
 from conch_tools.linking.link import Linker, link
-from conch_tools.records import Note, Sentence, Span
-from conch_tools.terminology.names import ENGLISH
+from conch_tools.records import ENGLISH, Note, Sentence, Span
 from conch_tools.text.sentences import tokenize
 from conch_tools.vectors.compose import compose
 from conch_tools.vectors.models import Composition, Method

@@ -14,11 +14,11 @@ from conch_tools.index.file import KIND
 from conch_tools.index.hierarchy import pack_hierarchy
 from conch_tools.index.nodes import name_graph
 from conch_tools.index.paper import concept_vectors
+from conch_tools.records import ENGLISH
 from conch_tools.reporting import progress, warn
 from conch_tools.storage import Array, nest
 from conch_tools.streams import check_writable
 from conch_tools.terminology.collection import Filters, Terminology
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.terminology.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
 from conch_tools.terminology.sources import read_sources
 from conch_tools.vectors.arithmetic import InverseFrequency, paper_vectors

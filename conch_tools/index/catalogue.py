@@ -8,9 +8,10 @@ import msgpack
 import numpy as np
 
 from conch_tools.packed import BytesPacker, PackedBytes, key_hash, pack_keys
+from conch_tools.records import ENGLISH
 from conch_tools.storage import Array, nest
 from conch_tools.terminology.collection import Entry
-from conch_tools.terminology.names import ENGLISH, generic_words, is_acronym, name_key, without_clutter
+from conch_tools.terminology.names import generic_words, is_acronym, name_key, without_clutter
 from conch_tools.text.casing import ordinary_words
 from conch_tools.text.tokens import words
 

@@ -12,9 +12,8 @@ from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.readings import NO_MENTION, Choice, Question, Reader, Reading, Sense
 from conch_tools.linking.terms import TermFinder
-from conch_tools.records import Span
+from conch_tools.records import ENGLISH, Span
 from conch_tools.storage import Floats
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.terms import QUALIFIERS
 from conch_tools.vectors.compose import compose, decode_vectors

@@ -19,8 +19,7 @@ from conch_tools.linking.readings import NO_MENTION, Reading, Sense
 from conch_tools.linking.senses import choose_senses
 from conch_tools.linking.sentences import whole_sentences
 from conch_tools.linking.settings import Boundary, LinkSettings
-from conch_tools.records import PAUSE, SPAN_FIELDS, Span
-from conch_tools.terminology.names import ENGLISH
+from conch_tools.records import ENGLISH, PAUSE, SPAN_FIELDS, Span
 from conch_tools.text.stretches import best_apart
 from conch_tools.vectors.models import Method
 

@@ -6,7 +6,8 @@ from conch_tools.index.file import Index, Name
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
 from conch_tools.memo import remembered
-from conch_tools.terminology.names import ENGLISH, is_acronym, name_key
+from conch_tools.records import ENGLISH
+from conch_tools.terminology.names import is_acronym, name_key
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.terms import DETERMINERS
 from conch_tools.text.tokens import words

@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from conch_tools.chunking.chunk import Parsed
-from conch_tools.records import PAUSE, Sentence
-from conch_tools.terminology.names import ENGLISH
+from conch_tools.records import ENGLISH, PAUSE, Sentence
 from conch_tools.text.abbreviations import Abbreviation, Abbreviations, english_shorthand
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.sentences import is_new_note, token_texts

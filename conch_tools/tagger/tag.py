@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from conch_tools.chunking.chunk import WINDOW, Parsed, with_context
-from conch_tools.records import PAUSE, Sentence, Span, batches
+from conch_tools.chunking.chunk import Parsed, with_context
+from conch_tools.records import PAUSE, WINDOW, Sentence, Span, batches
 from conch_tools.tagger.crf import Segment
 from conch_tools.tagger.model import TaggerModel
 from conch_tools.tagger.pieces import PieceReader, Pieces

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools.packed import BytesPacker, PackedBytes
+from conch_tools.records import ENGLISH
 from conch_tools.storage import Array
-from conch_tools.terminology.names import ENGLISH
 
 PREFERRED = 1 << 20  # outranks any MRRANK rank
 _SOURCE_STEP = 1 << 21

@@ -7,8 +7,7 @@ from functools import cache
 
 from conch_tools import data
 from conch_tools.memo import remembered
-
-ENGLISH = "ENG"
+from conch_tools.records import ENGLISH
 
 _TAGS = (
     "disorder|finding|procedure|situation|event|substance|product|medicinal product(?: form)?|clinical drug|"

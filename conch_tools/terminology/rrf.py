@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 
 from conch_tools.errors import InputError
+from conch_tools.records import ENGLISH
 from conch_tools.reporting import progress
 from conch_tools.streams import decode, split_lines
 from conch_tools.terminology.collection import PREFERRED, Terminology
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.terminology.release import Release, open_release
 
 _COLUMNS = {"CONSO": 18, "STY": 6, "DEF": 8, "REL": 16, "RANK": 4, "DOC": 4}

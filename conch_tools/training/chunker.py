@@ -19,8 +19,8 @@ from conch_tools.chunking.tagger import (
     word_rows_of,
 )
 from conch_tools.errors import InputError
+from conch_tools.records import ENGLISH
 from conch_tools.storage import Array
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.training.fitting import fit, seeded
 from conch_tools.training.treebanks import Tagged
 

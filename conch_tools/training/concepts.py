@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
+from conch_tools.records import ENGLISH
 from conch_tools.terminology.collection import Filters
-from conch_tools.terminology.names import ENGLISH, is_acronym, without_clutter
+from conch_tools.terminology.names import is_acronym, without_clutter
 from conch_tools.terminology.semantic_types import DEFAULT_LABELS, label_of
 from conch_tools.terminology.sources import read_sources
 from conch_tools.text.terms import DETERMINERS

@@ -14,9 +14,8 @@ from conch_tools.linking.interpretation import example_of
 from conch_tools.linking.labeller import FLAGS, NOTHING, SLOTS, Example, Labeller, context_of, word_features
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.linking.terms import TermFinder
-from conch_tools.records import PAUSE, Span
+from conch_tools.records import ENGLISH, PAUSE, Span
 from conch_tools.storage import Array
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.casing import is_shouted
 from conch_tools.training.fitting import fit, seeded
 

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from conch_tools.errors import InputError
-from conch_tools.records import SPAN_FIELDS, Span, batches
+from conch_tools.records import ENGLISH, SPAN_FIELDS, Span, batches
 from conch_tools.reporting import warn
 from conch_tools.storage import Floats
-from conch_tools.terminology.names import ENGLISH
 from conch_tools.text.tokens import words
 from conch_tools.vectors.arithmetic import arithmetic_of, combine_rows, combine_words
 from conch_tools.vectors.models import Composition

@@ -2,10 +2,12 @@
 
 import re
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 
 from conch_tools import Extractor, InputError, UsageError
+from conch_tools.linking import interpretation
 
 ROOT = Path(__file__).parents[2]
 
@@ -44,3 +46,12 @@ def test_the_documented_example_runs(sh):
         r"```python\n(.*?)```\s+```text\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S
     ).groups()
     assert sh("python -", code).stdout == printed
+
+
+def test_new_words_without_end_fill_no_cache_past_its_bound(monkeypatch):
+    monkeypatch.setattr(interpretation, "CACHED_READINGS", 50)
+    extractor, notes = Extractor(), [f"Has {first}{second}ish pain." for first in "bcdfg" for second in ascii_lowercase]
+    found = [extractor.extract(note) for note in notes]
+    assert len(extractor._stages._linker.interpreter._known) < 55
+    assert all(found)
+    assert [extractor.extract(note) for note in notes] == found

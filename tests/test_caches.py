@@ -1,0 +1,35 @@
+"""Memory levels off because every cache starts afresh when it is full, and that changes no result."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conch_tools.matrices import RowCache
+from conch_tools.memo import remembered
+from conch_tools.packed import PackedKeys, key_hash, pack_keys
+
+WORDS = st.lists(st.text("abc", max_size=3), max_size=12)
+
+
+@given(st.lists(WORDS, max_size=8))
+def test_rows_are_right_and_bounded(batches):
+    cache = RowCache(lambda words: [np.array(words, object), np.array([[len(word)] for word in words])], 3)
+    for batch in batches:
+        rows = cache.rows(batch)
+        words, lengths = cache.tables
+        assert (words[rows].tolist(), lengths[rows, 0].tolist()) == (batch, list(map(len, batch)))
+        assert all(rows < 3 + len(batch))
+
+
+def test_a_full_memo_forgets():
+    asked = []
+    doubled = remembered(lambda word: asked.append(word) or word * 2, 2)
+    assert [doubled(word) for word in "abaca"] == ["aa", "bb", "aa", "cc", "aa"]
+    assert asked == ["a", "b", "c", "a"]
+
+
+@given(WORDS, WORDS)
+def test_the_filter_hides_no_key(keys, others):
+    packed = PackedKeys(pack_keys(np.array(list(map(key_hash, keys)), np.uint64)))
+    for key in keys + others:
+        assert sorted(packed.get(key)) == [n for n, own in enumerate(keys) if own == key]
