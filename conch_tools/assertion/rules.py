@@ -9,8 +9,8 @@ from typing import NamedTuple
 from conch_tools import data
 from conch_tools.assertion.cues import CueFinder, cue_key
 from conch_tools.errors import InputError
-from conch_tools.formats.tables import column_name, read_cells
 from conch_tools.streams import place
+from conch_tools.tables import column_name, read_cells
 
 BUNDLED = data.FOLDER / "assertion-rules.tsv"
 MAX_CUE_CHARACTERS = 100

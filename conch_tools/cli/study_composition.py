@@ -15,8 +15,8 @@ from conch_tools.formats.layout import NoteLayout
 from conch_tools.vectors.models import Method
 
 if TYPE_CHECKING:
-    from conch_tools.evaluation.studies.phrases import Corpus
     from conch_tools.index.file import Index
+    from conch_tools.studies.phrases import Corpus
     from conch_tools.vectors.words import WordVectors
 
 Vectors = Annotated[
@@ -32,9 +32,9 @@ def _corpus(
 ) -> "Corpus":
     require_extra("train", "scipy")
     from conch_tools.chunking.chunk import Chunker
-    from conch_tools.evaluation.studies.phrases import Corpus
     from conch_tools.formats.alignment import GoldPlacer
     from conch_tools.formats.gold import read_gold
+    from conch_tools.studies.phrases import Corpus
 
     notes = supervision.read_labelled(gold, renames, labels)
     outside = None
@@ -62,7 +62,7 @@ def knn(
 ) -> None:
     """Label each phrase by its nearest neighbours (Tulkens, tables 4 and 5, figures 3 and 4)."""
     corpus = _corpus(gold, renames, labels, model, chunks)
-    from conch_tools.evaluation.studies.neighbours import knn_study
+    from conch_tools.studies.neighbours import knn_study
 
     report(knn_study(corpus, _vectors(vectors)), as_json, plot)
 
@@ -80,7 +80,7 @@ def transfer(
 ) -> None:
     """Label one corpus's phrases by their nearest neighbours in another (Tulkens, table 6)."""
     known, asked = (_corpus([path], renames, labels, model, chunks) for path in (source, target))
-    from conch_tools.evaluation.studies.neighbours import transfer_study
+    from conch_tools.studies.neighbours import transfer_study
 
     report(transfer_study(known, asked, _vectors(vectors)), as_json, plot)
 
@@ -104,9 +104,9 @@ def extraction(
 ) -> None:
     """Extract concepts with the paper's system, its baseline, CubNER and our pipe (Tulkens, tables 7 and 8)."""
     corpus = _corpus(gold, renames, labels, model, chunks)
-    from conch_tools.evaluation.studies.extraction import extraction_study
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.default import open_index
+    from conch_tools.studies.extraction import extraction_study
     from conch_tools.text.sentences import whole_notes
 
     default = open_index(index)
@@ -147,6 +147,6 @@ def chunker(
 ) -> None:
     """Compare the chunker's phrases with the gold's boundaries (Tulkens, tables 9 and 10)."""
     corpus = _corpus(gold, renames, labels, model, chunks)
-    from conch_tools.evaluation.studies.extraction import chunker_study
+    from conch_tools.studies.extraction import chunker_study
 
     report(chunker_study(corpus), as_json, plot)

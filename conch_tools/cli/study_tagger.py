@@ -43,7 +43,7 @@ def ablation(
     notes, tested = (supervision.read_labelled(paths, renames, labels) for paths in (gold, test))
     sources, layout = [s for stack in stacks for s in stack], NoteLayout(form, encoding, text_field=text_field)
     workshop = supervision.open_workshop(notes, sources, index, unlabelled, layout, seed, jobs, tested)
-    from conch_tools.evaluation.studies.tagging import ablation_study
+    from conch_tools.studies.tagging import ablation_study
 
     settings = supervision.settings_of(preset, epochs, held_out)
     report(ablation_study(workshop, stacks, settings, range(seed, seed + runs)), as_json, plot)
@@ -73,7 +73,7 @@ def curve(
     stack, layout = supervision.stack_of(embeddings), NoteLayout(form, encoding, text_field=text_field)
     notes, tested = (supervision.read_labelled(paths, renames, labels) for paths in (gold, test))
     workshop = supervision.open_workshop(notes, stack, index, unlabelled, layout, seed, jobs, tested)
-    from conch_tools.evaluation.studies.tagging import curve_study
+    from conch_tools.studies.tagging import curve_study
 
     settings = supervision.settings_of(preset, epochs, held_out)
     report(curve_study(workshop, stack, settings, range(seed, seed + runs)), as_json, plot)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from conch_tools.errors import InputError
-from conch_tools.formats.tables import read_pairs
 from conch_tools.index.file import Concept, Index, Name
+from conch_tools.tables import read_pairs
 from conch_tools.terminology.names import name_key
 from conch_tools.terminology.semantic_types import UNTYPED_LABEL
 from conch_tools.text.tokens import words

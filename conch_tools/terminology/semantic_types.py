@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conch_tools import data
 from conch_tools.errors import InputError, UsageError
-from conch_tools.formats.tables import read_cells
+from conch_tools.tables import read_cells
 
 LabelMap = dict[str, str]  # from type to label; of a concept's types, the one that comes first here decides
 

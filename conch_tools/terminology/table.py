@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from conch_tools.errors import InputError
-from conch_tools.formats.tables import read_cells
+from conch_tools.tables import read_cells
 from conch_tools.terminology.collection import Terminology
 from conch_tools.terminology.semantic_types import DEFAULT_LABELS, NO_LABEL
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.formats.tables import read_pairs
+from conch_tools.tables import read_pairs
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.definitions import definitions_in
 from conch_tools.text.tokens import TOKEN

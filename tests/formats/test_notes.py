@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from conch_tools import tables
 from conch_tools.errors import InputError
-from conch_tools.formats import tables
 from conch_tools.streams import MAX_LINE_CHARACTERS
 
 

@@ -100,3 +100,11 @@ def test_all_keeps_every_span_with_its_nearest_concept(module_sh, link):
 def test_vectors_from_another_space_are_refused(module_sh, link):
     record = {"doc": "n", "start": 0, "end": 4, "text": "pain", "vector": "AAAA", "space": "other/focus"}
     assert "another space" in module_sh.error("conch-link", json.dumps(record))
+
+
+@pytest.mark.parametrize("definition", ["", "A delay in the left side of the heart's conduction."])
+def test_a_defined_abbreviation_gets_its_long_forms_concept(sh, definition):
+    sh.write("terms.csv", f"id,name,type,definition\nL1,left bundle branch block,T047,{definition}\n")
+    sh("conch-index terms.csv --out own.conch")
+    spans = sh.records("conch-extract --index own.conch", "Left bundle branch block (LBBB). LBBB is old.")
+    assert cuis(spans) == ["L1"] * 3

@@ -8,11 +8,11 @@ import numpy as np
 
 from conch_tools.errors import InputError
 from conch_tools.evaluation.scores import Counts
-from conch_tools.evaluation.studies.bags import BagOfWords, Sparse
-from conch_tools.evaluation.studies.phrases import NO_LABEL, Corpus, Labelled
-from conch_tools.evaluation.studies.results import Cell, Chart, Study, Table, bar_chart
 from conch_tools.matrices import greatest, unit
 from conch_tools.storage import Array, Floats
+from conch_tools.studies.bags import BagOfWords, Sparse
+from conch_tools.studies.phrases import NO_LABEL, Corpus, Labelled
+from conch_tools.studies.results import Cell, Chart, Study, Table, bar_chart
 from conch_tools.vectors.arithmetic import InverseFrequency, paper_vectors
 from conch_tools.vectors.compose import composed
 from conch_tools.vectors.models import Composition, Operation

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from conch_tools.evaluation.studies.phrases import copies
 from conch_tools.index.file import Index
 from conch_tools.matrices import greatest
 from conch_tools.records import Span
+from conch_tools.studies.phrases import copies
 from conch_tools.text.tokens import words
 
 VOCABULARY = 10_000

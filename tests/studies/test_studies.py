@@ -3,8 +3,8 @@
 import pytest
 
 from conch_tools.chunking.chunk import Chunker
-from conch_tools.evaluation.studies.phrases import Corpus
 from conch_tools.formats.mentions import GoldNote, Mention
+from conch_tools.studies.phrases import Corpus
 
 VECTORS = (
     "gout 1 0.1 0\nasthma 1 0.2 0\neczema 1 0 0.1\naspirin 0.1 1 0\ninsulin 0 1 0.1\nheparin 0.1 1 0.1\ngarden 0 0 1\n"

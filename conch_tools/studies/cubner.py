@@ -6,9 +6,9 @@ from functools import lru_cache
 from math import hypot
 from statistics import fmean
 
-from conch_tools.evaluation.studies.phrases import copies
 from conch_tools.index.file import Index
 from conch_tools.records import Span
+from conch_tools.studies.phrases import copies
 from conch_tools.text.sentences import tokenize
 from conch_tools.text.tokens import words
 from conch_tools.vectors.arithmetic import InverseFrequency

@@ -6,8 +6,8 @@ from time import process_time
 from typing import NamedTuple
 
 from conch_tools.evaluation.scores import Counts
-from conch_tools.evaluation.studies.results import Cell, Chart, Spread, Study, Table
 from conch_tools.reporting import progress
+from conch_tools.studies.results import Cell, Chart, Spread, Study, Table
 from conch_tools.tagger.settings import Source, TaggerSettings
 from conch_tools.tagger.workshop import Workshop
 

@@ -7,14 +7,14 @@ from statistics import fmean
 from conch_tools.evaluation.matching import match_exact, match_overlap
 from conch_tools.evaluation.rules import By
 from conch_tools.evaluation.scores import Counts, Means
-from conch_tools.evaluation.studies.bags import BagOfWords, link_by_bags
-from conch_tools.evaluation.studies.cubner import CubNer
-from conch_tools.evaluation.studies.phrases import Corpus, as_mentions, copies
-from conch_tools.evaluation.studies.results import Cell, Study, Table, bar_chart
 from conch_tools.index.file import Index
 from conch_tools.linking.link import Linker, link
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.records import Span
+from conch_tools.studies.bags import BagOfWords, link_by_bags
+from conch_tools.studies.cubner import CubNer
+from conch_tools.studies.phrases import Corpus, as_mentions, copies
+from conch_tools.studies.results import Cell, Study, Table, bar_chart
 from conch_tools.text.tokens import TOKEN
 from conch_tools.vectors.compose import compose
 from conch_tools.vectors.models import Composition

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from conch_tools.evaluation.studies.results import Chart, Spread
 from conch_tools.streams import atomic_output
+from conch_tools.studies.results import Chart, Spread
 
 
 def draw(charts: Sequence[Chart], path: Path) -> None:
