@@ -9,7 +9,8 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.chunking.patterns import Phrase, english_roles, phrases, role_of_tag
-from conch_tools.chunking.spans import add_expansion, nonspace_positions, sentence_spans
+from conch_tools.chunking.places import Places, listed_places, places_of
+from conch_tools.chunking.spans import add_expansion, sentence_spans
 from conch_tools.chunking.tagger import PosTagger, with_edges
 from conch_tools.matrices import RowCache
 from conch_tools.records import ENGLISH, PAUSE, WINDOW, Sentence, Span, batches
@@ -77,6 +78,7 @@ class Parsed(NamedTuple):
     lowered: list[str]
     phrases: list[Phrase]
     abbreviations: dict[int, Abbreviation]  # by token
+    places: Places | None = None  # unless they are to be read from the sentence
 
 
 def chunk(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Span]:
@@ -93,7 +95,8 @@ def _parse(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Parsed]:
             [list(map(str.lower, own)) if loud else own for own, loud in zip(written, shouted, strict=True)]
         )
         tags, all_lowered, roles = chunker.read(tokens)
-        for sentence, own, loud, start in zip(batch, written, shouted, starts, strict=True):
+        placed = places_of(batch, written)
+        for sentence, own, loud, start, places in zip(batch, written, shouted, starts, placed, strict=True):
             if is_new_note(previous, sentence):
                 abbreviations.start_note()
             previous, part = sentence, slice(start, start + len(own))
@@ -103,7 +106,7 @@ def _parse(sentences: Iterable[Sentence], chunker: Chunker) -> Iterator[Parsed]:
             else:
                 abbreviations.learn(sentence["text"])
                 found = abbreviations.find(own, lowered, loud)
-                yield Parsed(sentence, own, lowered, chunker.phrases(tags[part], roles[part], found), found)
+                yield Parsed(sentence, own, lowered, chunker.phrases(tags[part], roles[part], found), found, places)
         if then:
             yield PAUSE
 
@@ -140,13 +143,11 @@ def with_context(sentences: Iterable[Parsed], window: int) -> Iterator[Span]:
 
 
 def _spans(parsed: Parsed, context: list[str], first: int, window: int) -> list[Span]:
-    sentence = parsed.sentence
-    spans = sentence_spans(
-        sentence, parsed.phrases, nonspace_positions(sentence, parsed.tokens), context, first, window
-    )
+    places = parsed.places or listed_places(parsed.sentence, parsed.tokens)
+    spans = sentence_spans(parsed.sentence, parsed.phrases, places, context, first, window)
     if parsed.abbreviations:
-        offsets = sentence["tokens"]
-        placed = {(offsets[token][0], offsets[token][1]): entry for token, entry in parsed.abbreviations.items()}
+        starts, ends, _ = places
+        placed = {(starts[token], ends[token]): entry for token, entry in parsed.abbreviations.items()}
         for span in spans:
             add_expansion(span, placed)
     spans[-1]["last"] = True

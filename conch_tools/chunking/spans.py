@@ -1,12 +1,12 @@
 """Span records for the phrases of one sentence."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, islice, product
+from itertools import islice, product
 
 from conch_tools.chunking.patterns import Phrase
+from conch_tools.chunking.places import Places
 from conch_tools.records import Sentence, Span
 from conch_tools.text.abbreviations import Abbreviation
-from conch_tools.text.spacing import nonspace_length
 
 MAX_SENSES = 8
 
@@ -14,16 +14,17 @@ MAX_SENSES = 8
 def sentence_spans(
     sentence: Sentence,
     phrases: Sequence[Phrase],
-    nonspace_before: Sequence[int],
+    places: Places,
     context: list[str],
     first: int,
     window: int,
 ) -> list[Span]:
     """`context` has the lower-case tokens around the sentence, whose own begin at `first`."""
     doc, text, offset, section = sentence["doc"], sentence["text"], sentence["start"], sentence["section"]
-    tokens, spans = sentence["tokens"], list[Span]()
+    starts, ends, nonspace_before = places
+    spans: list[Span] = []
     for begin, stop, head in phrases:
-        start, end = tokens[begin][0], tokens[stop - 1][1]
+        start, end = starts[begin], ends[stop - 1]
         left, right = first + begin, first + stop
         spans.append(
             {
@@ -48,15 +49,6 @@ def sentence_spans(
 
 
 _OWN_FIELDS = {"doc", "start", "end", "text", "nonspace_start", "section", "tokens", "heading", "last"}
-
-
-def nonspace_positions(sentence: Sentence, tokens: Sequence[str]) -> list[int]:
-    """For each token, the number of non-space characters of the note before it."""
-    positions = list(accumulate(map(len, tokens), initial=sentence["nonspace_start"]))
-    if positions[-1] - positions[0] == nonspace_length(sentence["text"]):
-        return positions
-    text, offset = sentence["text"], sentence["start"]  # another tokenizer's tokens can hold or skip anything
-    return [positions[0] + nonspace_length(text[: start - offset]) for start, _ in sentence["tokens"]]
 
 
 def add_expansion(span: Span, abbreviations: Mapping[tuple[int, int], Abbreviation]) -> None:

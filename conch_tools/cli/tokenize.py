@@ -29,7 +29,7 @@ def main(
     sentences = tokenize(read_notes(notes or [], options.note_layout(form, encoding, id_field, text_field, keep)))
     with stdout() as out:
         if not plain:
-            write_records(sentences, out)
+            write_records(({**own, "tokens": list(own["tokens"])} if own else PAUSE for own in sentences), out)
             return
         for sentence in sentences:
             if sentence is PAUSE:

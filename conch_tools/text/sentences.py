@@ -8,7 +8,7 @@ from conch_tools.records import PAUSE, Note, Sentence
 from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
 from conch_tools.text.sections import SUBHEADING, closes_section, ends_section, heading_at
 from conch_tools.text.spacing import nonspace_length
-from conch_tools.text.tokens import TOKEN
+from conch_tools.text.tokens import TOKEN, Tokens
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _WHOLE_LINE = re.compile(r"\S[^\n]*\n")
@@ -28,8 +28,10 @@ def tokenize(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
 
 
 def token_texts(sentence: Sentence) -> list[str]:
+    if type(tokens := sentence["tokens"]) is Tokens:
+        return tokens.texts
     text, offset = sentence["text"], sentence["start"]
-    return [text[start - offset : end - offset] for start, end in sentence["tokens"]]
+    return [text[start - offset : end - offset] for start, end in tokens]
 
 
 def is_new_note(previous: Sentence | None, sentence: Sentence) -> bool:
@@ -102,18 +104,16 @@ class _Splitter:
         self.column = self.column + len(text) if newline < 0 else len(text) - newline - 1
 
     def _sentence(self, text: str, start: int, end: int, is_heading: bool) -> Sentence:
-        tokens = list(map(re.Match.span, TOKEN.finditer(text, start, end)))
-        text = text[start : tokens[-1][1]]
-        if offset := self.offset:
-            tokens = [(first + offset, last + offset) for first, last in tokens]
+        tokens = TOKEN.findall(text, start, end)
+        text, start = text[start : text.rindex(tokens[-1], start, end) + len(tokens[-1])], start + self.offset
         sentence: Sentence = {
             "doc": self.doc,
-            "start": start + offset,
-            "end": tokens[-1][1],
+            "start": start,
+            "end": start + len(text),
             "text": text,
             "nonspace_start": self.nonspace,
             "section": self.section,
-            "tokens": tokens,
+            "tokens": Tokens(text, start, tokens),
         }
         if is_heading:
             sentence["heading"] = True

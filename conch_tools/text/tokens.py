@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 _LETTER = r"[\w\u0300-\u036f]"  # with combining accents
 TOKEN = re.compile(
@@ -20,6 +22,32 @@ TOKEN = re.compile(
 _WORD = r"\d+\.\d+|(?<!\w['’])[^\W_](?:[^\W_]|[\u0300-\u036f])*|(?![sS]\b)[^\W_]+"
 WORD = re.compile(_WORD)
 _WORD_OR_MARK = re.compile(rf"{_WORD}|[^\w\s\ufeff]")
+
+
+class Tokens(Sequence[tuple[int, int]]):
+    """The offsets of a sentence's tokens, worked out only when they are read. The chunker needs just the `texts`."""
+
+    __slots__ = ("_offsets", "_sentence", "_start", "texts")
+
+    def __init__(self, sentence: str, start: int, texts: list[str]) -> None:
+        self._sentence, self._start, self.texts = sentence, start, texts
+        self._offsets: list[tuple[int, int]] = []
+
+    def offsets(self) -> list[tuple[int, int]]:
+        end = 0
+        for token in self.texts[len(self._offsets) :]:
+            end = self._sentence.index(token, end) + len(token)
+            self._offsets.append((self._start + end - len(token), self._start + end))
+        return self._offsets
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.offsets()[position]
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return iter(self.offsets())
 
 
 def words(text: str) -> list[str]:

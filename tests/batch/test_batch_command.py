@@ -14,15 +14,15 @@ BATCH = "conch-batch notes.jsonl --out out"
 # Stands in for a crash in a library: a worker dies on any phrase that holds the word, or only on the first.
 CRASH = """
 import os
-from conch_tools.vectors import compose
+from conch_tools.linking import phrases
 
-def focus(phrases, vectors, real=compose.focus):
-    if any("{word}" in phrase for phrase in phrases) and not os.path.exists("{flag}"):
+def read_phrase(text, *others, real=phrases.read_phrase):
+    if "{word}" in text and not os.path.exists("{flag}"):
         open("crashed", "w")
         os.kill(os.getpid(), 9)
-    return real(phrases, vectors)
+    return real(text, *others)
 
-compose.focus = focus
+phrases.read_phrase = read_phrase
 """
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conch_tools.chunking.places import listed_places, places_of
 from conch_tools.text.sentences import token_texts, tokenize
 
 PIECES = [
@@ -30,7 +31,11 @@ NOTES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=80).map
 
 
 def split(text):
-    return list(tokenize([{"id": "n", "text": text}]))
+    return listed(tokenize([{"id": "n", "text": text}]))
+
+
+def listed(sentences):
+    return [{**sentence, "tokens": list(sentence["tokens"])} for sentence in sentences]
 
 
 @given(NOTES)
@@ -43,10 +48,18 @@ def test_tokens_cover_every_nonspace_character_at_exact_offsets(note):
     assert "".join(tokens) == "".join(note.replace("\ufeff", "").split())
 
 
+@given(st.lists(NOTES, max_size=3))
+def test_counting_places_tokens_where_their_offsets_do(notes):
+    sentences = list(tokenize({"id": "n", "text": note + "\u3000𝛼\x85z"} for note in notes))
+    texts = list(map(token_texts, sentences))
+    for sentence, own, places in zip(sentences, texts, places_of(sentences, texts), strict=True):
+        assert list(map(list, places)) == [column[: len(own)] for column in listed_places(sentence, own)]
+
+
 @given(NOTES, st.integers(1, 30))
 def test_how_a_note_arrives_in_pieces_changes_nothing(note, size):
     pieces = [{"id": "n", "text": note[at : at + size], "continued": True} for at in range(0, len(note), size)]
-    assert list(tokenize([*pieces, {"id": "n", "text": ""}])) == split(note)
+    assert listed(tokenize([*pieces, {"id": "n", "text": ""}])) == split(note)
 
 
 @pytest.mark.parametrize(
