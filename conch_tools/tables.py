@@ -69,7 +69,8 @@ def _under_header(
                 repeated = [column for column in columns if column and columns.count(column) > 1]
                 if repeated:
                     raise InputError(f"{name}, line {number}: two columns are called {repeated[0]}; rename one")
-                rows = _rows(chain(top[number:], rest), separator, columns, name, number, encoding)
+                spaced = separator in line and line.count(f"{separator} ") == line.count(separator)
+                rows = _rows(chain(top[number:], rest), separator, columns, name, number, encoding, spaced)
                 return Table(name, columns, rows)
     return None
 
@@ -131,8 +132,15 @@ def _describe_header(top: list[str]) -> str:
 
 
 def _rows(
-    lines: Iterable[str], separator: str, columns: list[str], name: str, header_line: int, encoding: str
+    lines: Iterable[str],
+    separator: str,
+    columns: list[str],
+    name: str,
+    header_line: int,
+    encoding: str,
+    spaced: bool = False,
 ) -> Iterator[Row]:
+    """`spaced` says that the header has a space after each separator, so that it is no part of a cell."""
     line, width, size = header_line + 1, len(columns), 0
 
     def measured() -> Iterator[str]:
@@ -144,7 +152,7 @@ def _rows(
             yield text
 
     csv.field_size_limit(MAX_LINE_CHARACTERS)
-    reader = csv.reader(measured(), delimiter=separator, strict=True)
+    reader = csv.reader(measured(), delimiter=separator, strict=True, skipinitialspace=spaced)
     try:
         for cells in reader:
             fault = None

@@ -47,11 +47,18 @@ def test_a_bom_is_not_counted_and_another_encoding_can_be_named(sh):
         'id,text\n007,"Gout,\nagain"\n',
         '\ufeffExport of May\r\n\r\nNOTE_ID;Note Text\r\n;\r\n007;"Gout,\nagain"\r\n',
         'ROW_ID\tSUBJECT_ID\tTEXT\n007\t1\t"Gout,\nagain"',
+        'ward, id, text\nB, 007, "Gout,\nagain"\n',
     ],
 )
 def test_tables_as_people_save_them(sh, table):
     sh.write("notes.csv", table)
     assert sentences(sh, "notes.csv") == [("007", "Gout,\nagain")]
+
+
+def test_a_notes_leading_space_counts_unless_the_header_is_spaced_too(sh):
+    for header, start in ("id,text", 1), ("id, text", 0):
+        (span,) = sh.records("conch-chunk --from csv", f"{header}\n1, Gout.\n")
+        assert span["start"] == start
 
 
 def test_unknown_columns_are_listed_and_can_be_named(sh):
