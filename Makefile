@@ -45,7 +45,7 @@ build/vocabulary/%: conch_tools/data/vocabulary/%.gz
 
 install:
 	$(PYTHON) -m venv $(PREFIX)/lib/conch-tools
-	$(PREFIX)/lib/conch-tools/bin/pip install .
+	$(PREFIX)/lib/conch-tools/bin/pip install ".$(if $(EXTRAS),[$(EXTRAS)])"
 	mkdir -p $(PREFIX)/bin $(PREFIX)/share/man
 	ln -sf $(abspath $(PREFIX))/lib/conch-tools/bin/conch-* $(PREFIX)/bin/
 	cp -R $(PREFIX)/lib/conch-tools/share/man/. $(PREFIX)/share/man/

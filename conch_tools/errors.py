@@ -1,5 +1,7 @@
 """The failures that a user can mend. Their messages never quote a note: notes are patient data."""
 
+import shlex
+import sys
 import traceback
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +18,8 @@ class UsageError(Exception):
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(f'this needs {module}; in a clone of conch-tools, run: pip install ".[{extra}]"')
+            command = f'{shlex.quote(sys.executable)} -m pip install ".[{extra}]"'  # the pip on the PATH may be another
+            raise InputError(f"this needs {module}; in a clone of conch-tools, run: {command}")
 
 
 def describe(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,13 @@ def test_records_are_flushed_when_input_pauses(sh):
         pipe.stdin.write(b'{"id":"a","text":"Has gout."}\n')
         pipe.stdin.flush()
         assert json.loads(pipe.stdout.readline())["text"] == "gout"
+
+
+def test_a_missing_extra_is_named_with_the_python_that_lacks_it(sh):
+    sh.write("sitecustomize.py", "import sys\nsys.modules['pyarrow'] = None\n")
+    error = sh.error("PYTHONPATH=.:$PYTHONPATH conch-convert --to parquet --out x.parquet")
+    assert str(Path(sys.executable).parent) in error
+    assert error.endswith('-m pip install ".[parquet]"')
 
 
 def test_unknown_fields_are_kept(sh):
