@@ -18,7 +18,7 @@ from conch_tools.text.casing import is_shouted
 from conch_tools.text.terms import QUALIFIERS
 from conch_tools.vectors.compose import compose, decode_vectors
 
-CACHED_READINGS = 200_000
+CACHED_READINGS = 150_000  # in each of two generations, so that the phrases still in use outlive a full cache
 SEARCHED_NODES = 3
 COMMON_WORDS = 15_000
 MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context
@@ -58,10 +58,11 @@ class Interpreter:
         self.terms, self.search = TermFinder(index, overrides), NameSearch(index, exhaustive)
         self._reader = Reader(self.terms, self.search, labeller.labels if labeller else [])
         self._known: dict[tuple[Any, ...], Reading] = {}
+        self._older: dict[tuple[Any, ...], Reading] = {}
 
     def readings(self, spans: Sequence[Span], joints: Iterable[int]) -> list[Reading]:
         if len(self._known) > CACHED_READINGS:
-            self._known.clear()
+            self._older, self._known = self._known, {}
         keys = [  # a plain tuple of a Key's first fields is much quicker to make
             key_of(span, joint)
             if "expansion" in span or span["text"].isupper()
@@ -69,8 +70,10 @@ class Interpreter:
             for span, joint in zip(spans, joints, strict=False)
         ]
         known = list(map(self._known.get, keys))
-        new = dict.fromkeys(key for key, reading in zip(keys, known, strict=True) if reading is None)
-        read = dict(zip(new, self._read(list(starmap(Key, new))), strict=True))
+        missing = dict.fromkeys(key for key, reading in zip(keys, known, strict=True) if reading is None)
+        read = {key: self._older.pop(key) for key in missing.keys() & self._older.keys()}
+        new = [key for key in missing if key not in read] if read else missing
+        read.update(zip(new, self._read(list(starmap(Key, new))), strict=True))
         self._known.update(read)
         return [read[key] if reading is None else reading for key, reading in zip(keys, known, strict=True)]
 

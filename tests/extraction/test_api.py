@@ -52,6 +52,7 @@ def test_new_words_without_end_fill_no_cache_past_its_bound(monkeypatch):
     monkeypatch.setattr(interpretation, "CACHED_READINGS", 50)
     extractor, notes = Extractor(), [f"Has {first}{second}ish pain." for first in "bcdfg" for second in ascii_lowercase]
     found = [extractor.extract(note) for note in notes]
-    assert len(extractor._stages._linker.interpreter._known) < 55
+    interpreter = extractor._stages._linker.interpreter
+    assert len(interpreter._known) + len(interpreter._older) < 110
     assert all(found)
-    assert [extractor.extract(note) for note in notes] == found
+    assert [extractor.extract(note) for note in reversed(notes)] == found[::-1]  # from both generations, then anew
