@@ -34,10 +34,13 @@ def context_of(span: Span) -> list[str]:
 
 
 def word_features(words: list[str], vectors: WordVectors) -> Floats:
-    """A word's direction, and whether it is a word, a number or a mark. NOTHING is all zeros."""
+    """A word's direction, and whether it is a word, a number or a mark. A number has no direction; NOTHING is zeros."""
     kinds = np.array([[word[:1].isalpha(), word[:1].isdigit(), not word[:1].isalnum()] for word in words], np.float32)
-    directions = unit(vectors.look_up(words)) * (1 - kinds[:, 1:2])
-    return np.hstack([directions, kinds / 2]) * np.array([[word != NOTHING] for word in words], np.float32)
+    directions = np.zeros((len(words), vectors.dimensions), np.float32)
+    directions[kinds[:, 1] == 0] = unit(vectors.look_up([word for word in words if not word[:1].isdigit()]))
+    features: Floats = np.hstack([directions, kinds / 2])
+    features[[word == NOTHING for word in words]] = 0
+    return features
 
 
 class Labeller:
@@ -47,7 +50,7 @@ class Labeller:
         self._sections = {section: row for row, section in enumerate(settings["sections"])}
         self._width = len(arrays["output"])
         # The first layer is linear, so each word's share in each slot is worked out once.
-        self._shares = RowCache(lambda words: [multiply(word_features(words, vectors), arrays["hidden"])], 30_000)
+        self._shares = RowCache(lambda words: [multiply(word_features(words, vectors), arrays["hidden"])], 50_000)
 
     def save(self, path: Path) -> None:
         storage.save(path, KIND, self.settings, self.arrays)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from conch_tools import data
 from conch_tools.errors import InputError
+from conch_tools.memo import remembered
 from conch_tools.tables import read_pairs
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.definitions import definitions_in
@@ -43,6 +44,7 @@ class Abbreviations:
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
         self._known = {spelling for short in self._listed for spelling in (short, short + "s")}
+        self._in_lists = remembered(self._best_listed, 10_000)
         self._defined: dict[str, Abbreviation] = {}
 
     def start_note(self) -> None:
@@ -63,23 +65,27 @@ class Abbreviations:
 
     def find(self, tokens: Sequence[str], lowered: Sequence[str], shouted: bool) -> dict[int, Abbreviation]:
         """The abbreviations among a sentence's tokens, by position."""
-        if not self._defined and self._known.isdisjoint(lowered):
+        known, defined = self._known, self._defined
+        if not defined and known.isdisjoint(lowered):
             return {}
         found = {}
-        for position, (token, lower) in enumerate(zip(tokens, lowered, strict=True)):
-            if lower in self._known or (self._defined and token != lower):
+        for position, lower in enumerate(lowered):
+            token = tokens[position]
+            if lower in known or (token != lower and (token in defined or token[:-1] in defined or "-" in token)):
                 entry = self._look_up(token, shouted)
                 if not entry and token.endswith("s") and token[:-1].isupper():
                     entry = self._look_up(token[:-1], shouted)
-                if not entry and self._defined and "-" in token:
+                if not entry and defined and "-" in token:
                     entry = self._in_compound(token)
                 if entry and entry.senses:
                     found[position] = entry
         return found
 
     def _look_up(self, token: str, shouted: bool) -> Abbreviation | None:
-        if token in self._defined:
-            return self._defined[token]
+        return self._defined.get(token) or self._in_lists((token, shouted))
+
+    def _best_listed(self, use: tuple[str, bool]) -> Abbreviation | None:
+        token, shouted = use
         fitting = [entry for entry in self._listed.get(token.lower(), ()) if can_stand_for(token, entry.short, shouted)]
         return min(fitting, key=lambda entry: (entry.bundled, entry.short != token), default=None)
 

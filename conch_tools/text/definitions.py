@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from conch_tools.text.tokens import TOKEN
 
 _SHORT_FORM = re.compile(r"[(\[] ?([^\W_][\w-]{1,9}) ?(?:[)\]]|[;,] )")
-_LONG_FORM_START = re.compile(r"[^;:()\[\]]*$")
+_BARRIER = re.compile(r"[;:()\[\]]")  # no long form reaches across one
 _WORD_START = re.compile(r"(?<![^\W_])(?<!['’])[^\W_]")
 _LINKING_WORDS = {"a", "an", "the", "of", "and", "or", "in", "with", "for", "to", "on", "is", "was", "has", "had", "no"}
 
@@ -15,10 +15,10 @@ def definitions_in(sentence: str) -> Iterator[tuple[str, str]]:
     """Each short form in brackets, with the words before it that spell it out."""
     for match in _SHORT_FORM.finditer(sentence):
         short = match[1]
-        if sum(map(str.isupper, short)) >= 2 or (any(map(str.isupper, short)) and not short.istitle()):
-            before = _LONG_FORM_START.search(sentence[max(0, match.start() - 150) : match.start()])
-            assert before
-            candidate = " ".join(before[0].split()[-min(len(short) + 5, 2 * len(short)) :])
+        capitals = sum(map(str.isupper, short))
+        if capitals >= 2 or (capitals and not short.istitle()):
+            before = _BARRIER.split(sentence[max(0, match.start() - 150) : match.start()])[-1]
+            candidate = " ".join(before.split()[-min(len(short) + 5, 2 * len(short)) :])
             long = _long_form(short, candidate)
             if long and len(long) > len(short) + 2 and short not in TOKEN.findall(long):
                 yield short, long
