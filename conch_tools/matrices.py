@@ -64,7 +64,7 @@ def group_means(table: Array, members: Array, sizes: Array, weights: Floats | No
     """For each run of `sizes[i]` members, the mean of their weighted rows of the table. No members give zeros."""
     means = np.zeros((len(sizes), table.shape[1]), np.float32)
     starts = np.cumsum(sizes) - sizes
-    for size in np.unique(sizes[sizes > 0]).tolist():
+    for size in set(sizes.tolist()) - {0}:  # np.unique would import numpy.ma, which slows the start
         groups = np.flatnonzero(sizes == size)
         positions = starts[groups] + np.arange(size)[:, None]
         rows = table[members[positions]].astype(np.float32, copy=False)
