@@ -64,7 +64,8 @@ def _options(name: str, command: Any) -> Iterator[str]:
         context = typer.Context(own)
         for parameter in own.get_params(context):
             if record := parameter.get_help_record(context):
-                yield _item(*record)
+                term, meaning = record  # an argument's term would end in its Python type
+                yield _item(parameter.metavar if parameter.param_type_name == "argument" else term, meaning)
 
 
 def _item(term: str, meaning: str) -> str:
