@@ -9,7 +9,7 @@ from benchmarks.linking import print_graph_agreement
 from benchmarks.release import write_release
 from benchmarks.running import MTSAMPLES, PIPE, TWO_CORES, WORK, print_table, run
 from benchmarks.speed import medians
-from conch_tools.index.default import open_index
+from conch_tools.index.default import bundled_index, open_index
 from conch_tools.terminology.collection import Filters, Terminology
 from conch_tools.terminology.rrf import read_rrf
 from conch_tools.text.tokens import words
@@ -56,14 +56,14 @@ def _settled_megabytes() -> int:
 
 
 def _use() -> Iterator[list[object]]:
+    small, mixed = open_index(bundled_index()), open_index(INDEX)  # a first use builds, which must not be timed
     large = f"export CONCH_INDEX={INDEX};"
     first = f"{large} echo 'Has a dry hacking cough, on metformin.' | conch-chunk | {PIPE}"
     yield ["first result, s", *medians({"first": first}).values()]
     yield ["conch-link, settled MB", _settled_megabytes()]
     pipe = f"conch-chunk {MTSAMPLES} | {PIPE}"
-    bundled, released = medians({"bundled": pipe, "release": f"{large} {pipe}"}, 1).values()
+    bundled, released = medians({"bundled": pipe, "release": f"{large} {pipe}"}).values()
     yield ["throughput, as a share of that with the bundled index", bundled / released]
-    small, mixed = open_index(), open_index(INDEX)
     concepts = map(small.concept, range(len(small)))
     named = [(name, concept.id) for concept in concepts for name in small.names_of(concept)]
     found = sum(any(own.concept.id == cui for own in mixed.named(words(name))) for name, cui in named)
