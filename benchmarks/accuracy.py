@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.peers import PEERS, peer_command
-from benchmarks.running import DATA, NOTE_LABELS, NOTES, PIPE, WORK, print_table, run, scores, write_jsonl
+from benchmarks.running import DATA, NOTE_LABELS, NOTES, PIPE, WORK, print_table, scores, write_jsonl
 from conch_tools.formats.gold import read_gold
 
 MACCROBAT = DATA / "gold/maccrobat"
@@ -86,7 +86,6 @@ def _ways_in() -> Iterator[list[object]]:
 
 
 def main() -> None:
-    run("echo fever | conch-extract")  # builds the default index
     columns = [f"{corpus}, {rule}" for corpus in ("notes", "71 to 90", "MACCROBAT") for rule in ("exact", "overlap")]
     print_table("Micro F", ["system", *columns], _systems())
     columns = [f"{rule} {measure}" for rule in ("exact", "overlap") for measure in "PRF"]

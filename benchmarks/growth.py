@@ -20,7 +20,6 @@ def _larger_input(times: int) -> Path:
 
 
 def main() -> None:
-    run("echo fever | conch-extract")  # builds the default index
     larger = _larger_input(10)
     commands = {
         "the notes, --jobs 1": f"{ONE_CORE} conch-extract {MTSAMPLES}",

@@ -33,6 +33,5 @@ def _new_words() -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    run("echo fever | conch-extract")  # builds the default index
     print_table("conch-tokenize, one note on stdin", ["MB of text", "peak MB"], _one_note())
     print_table("conch-extract, notes of new random words", ["notes", "peak MB"], _new_words())

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,17 @@ class Run(NamedTuple):
 
 def run(command: str) -> Run:
     """Run a bash command line in the work folder, with the bundled index unless it names another."""
+    _warm_up()
+    return _measure(command)
+
+
+@cache
+def _warm_up() -> None:
+    """A first use builds the bundled index, which no figure should include."""
+    _measure("echo fever | conch-extract")
+
+
+def _measure(command: str) -> Run:
     WORK.mkdir(parents=True, exist_ok=True)
     environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:

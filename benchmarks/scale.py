@@ -56,7 +56,7 @@ def _settled_megabytes() -> int:
 
 
 def _use() -> Iterator[list[object]]:
-    small, mixed = open_index(bundled_index()), open_index(INDEX)  # a first use builds, which must not be timed
+    small, mixed = open_index(bundled_index()), open_index(INDEX)
     large = f"export CONCH_INDEX={INDEX};"
     first = f"{large} echo 'Has a dry hacking cough, on metformin.' | conch-chunk | {PIPE}"
     yield ["first result, s", *medians({"first": first}).values()]

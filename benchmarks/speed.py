@@ -44,7 +44,6 @@ def _fastest_peers() -> list[str]:
 
 
 def main() -> None:
-    run("echo fever | conch-extract")  # builds the default index
     peers, notes, words = _fastest_peers(), write_jsonl("notes.jsonl", read(MTSAMPLES)), word_count(read(MTSAMPLES))
     times = medians(
         {
