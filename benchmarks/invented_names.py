@@ -4,8 +4,8 @@ from collections import defaultdict
 from random import Random
 
 from conch_tools import data
-from conch_tools.streams import read_lines
-from conch_tools.terminology.semantic_types import groups
+from conch_tools.index.semantic_types import groups
+from conch_tools.storage.streams import read_lines
 
 _ENDINGS = [" (disorder)", " (finding)", " (procedure)", " (substance)", ", NOS", " NOS", ", unspecified"]
 _FORMS = ["Oral Tablet", "Oral Capsule", "Injectable Solution", "Topical Cream", "Extended Release Oral Tablet"]

@@ -9,12 +9,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.medic import read_medic, write_table
 from benchmarks.running import DATA, MTSAMPLES, WORK, print_table, records, run, scores, write_jsonl
+from conch_tools.index.compose import decode_vectors
 from conch_tools.index.default import open_index
 from conch_tools.index.file import Index
 from conch_tools.linking.nearest import MIN_COSINE
-from conch_tools.matrices import unit
-from conch_tools.text.tokens import words
-from conch_tools.vectors.compose import decode_vectors
+from conch_tools.storage.matrices import unit
+from conch_tools.text.words import words
 
 MEDIC = DATA / "terminology/CTD_diseases.tsv.gz"
 CORPORA = {

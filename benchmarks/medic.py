@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from conch_tools.streams import read_lines
+from conch_tools.storage.streams import read_lines
 
 
 class Disease(NamedTuple):

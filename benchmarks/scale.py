@@ -10,9 +10,9 @@ from benchmarks.release import write_release
 from benchmarks.running import MTSAMPLES, PIPE, TWO_CORES, WORK, print_table, run
 from benchmarks.speed import medians
 from conch_tools.index.default import bundled_index, open_index
-from conch_tools.terminology.collection import Filters, Terminology
-from conch_tools.terminology.rrf import read_rrf
-from conch_tools.text.tokens import words
+from conch_tools.index.sources.collection import Filters, Terminology
+from conch_tools.index.sources.rrf import read_rrf
+from conch_tools.text.words import words
 
 INDEX = WORK / "release-1.conch"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.running import MTSAMPLES, NOTE_LABELS, NOTES, ONE_CORE, print_table, run, write_jsonl
 from benchmarks.speed import medians, read, word_count
-from conch_tools.tagger.settings import DEFAULT_STACK
+from conch_tools.training.tagger.settings import DEFAULT_STACK
 
 SAMPLE = 20  # one note in so many is tagged
 BERT = os.environ.get("BERT", "google-bert/bert-base-uncased")

@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from conch_tools.batch.spark import extract_dataframe as extract_dataframe
+    from conch_tools.api import Extractor as Extractor
     from conch_tools.errors import InputError as InputError
     from conch_tools.errors import UsageError as UsageError
-    from conch_tools.extraction.api import Extractor as Extractor
-    from conch_tools.records import Span as Span
+    from conch_tools.pipeline.spark import extract_dataframe as extract_dataframe
+    from conch_tools.schema import Span as Span
 
 __version__ = "0.1.0"
 
 _MODULES = {
-    "Extractor": "extraction.api",
-    "Span": "records",
+    "Extractor": "api",
+    "Span": "schema",
     "InputError": "errors",
     "UsageError": "errors",
-    "extract_dataframe": "batch.spark",
+    "extract_dataframe": "pipeline.spark",
 }
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from conch_tools.terminology.collection import Filters
-from conch_tools.terminology.names import is_acronym
-from conch_tools.terminology.semantic_types import BODY_PARTS, DEFAULT_LABELS, label_of
-from conch_tools.terminology.sources import BUNDLED, read_sources
+from conch_tools.index.names import is_acronym
+from conch_tools.index.semantic_types import BODY_PARTS, DEFAULT_LABELS, label_of
+from conch_tools.index.sources.collection import Filters
+from conch_tools.index.sources.read import BUNDLED, read_sources
 
 
 def clinical_names(with_body_parts: bool = False) -> Iterator[str]:

@@ -1,18 +1,20 @@
 """Write man/ from man/source/ and from the commands' own options.
 
 A source has `# HEADING` lines, paragraphs, `term<TAB>meaning` rows and indented examples. The tests run each example
-that starts with `$ `. `# OPTIONS` is filled in.
+that starts with `$ `. `# OPTIONS` and `# FIELDS` are filled in.
 """
 
 import re
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from conch_tools import __version__
+from conch_tools.schema import FIELDS
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "man"
@@ -34,6 +36,7 @@ def _page(source: Path) -> Iterator[str]:
             arguments = [parameter.metavar for parameter in own.params if parameter.param_type_name == "argument"]
             yield f".B {_roff(called)}\n{' '.join(['[OPTIONS]', *arguments])}\n.br"
     for block in re.split(r"\n\n+|(?m:(?<=\n)(?=# ))", source.read_text(encoding="utf-8").strip()):
+        heading = ""
         if block.startswith("# "):
             heading, _, block = block[2:].partition("\n")
             yield f".SH {heading}"
@@ -45,6 +48,15 @@ def _page(source: Path) -> Iterator[str]:
             yield from (_item(*line.split("\t")) for line in block.splitlines())
         elif block:
             yield from (".PP", *map(_prose, block.splitlines()))
+        if heading == "FIELDS":
+            yield from _fields()
+
+
+def _fields() -> Iterator[str]:
+    for command, fields in groupby(FIELDS.items(), lambda item: item[1][1].command):
+        yield ".SS " + _roff(f"From conch-{command}" if command else "In every record")
+        for name, (_, field) in fields:
+            yield _item(name, field.meaning + f" conch-{field.removed_by} removes it." * bool(field.removed_by))
 
 
 def _command(name: str) -> Any:

@@ -4,9 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.matrices import RowCache
-from conch_tools.memo import remembered
-from conch_tools.packed import PackedKeys, key_hash, pack_keys
+from conch_tools.storage.matrices import RowCache
+from conch_tools.storage.packed import PackedKeys, key_hash, pack_keys
 
 WORDS = st.lists(st.text("abc", max_size=3), max_size=12)
 
@@ -19,13 +18,6 @@ def test_rows_are_right_and_bounded(batches):
         words, lengths = cache.tables
         assert (words[rows].tolist(), lengths[rows, 0].tolist()) == (batch, list(map(len, batch)))
         assert all(rows < 3 + len(batch))
-
-
-def test_a_full_memo_forgets():
-    asked = []
-    doubled = remembered(lambda word: asked.append(word) or word * 2, 2)
-    assert [doubled(word) for word in "abaca"] == ["aa", "bb", "aa", "cc", "aa"]
-    assert asked == ["a", "b", "c", "a"]
 
 
 @given(WORDS, WORDS)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from conch_tools.tagger.language_models import LanguageModel
+from conch_tools.training.tagger.language_models import LanguageModel
 
 NOTE = "She denies chest pain or fever. She takes metformin 500 mg b.i.d. and Lasix 20 mg daily."
 

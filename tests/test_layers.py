@@ -14,4 +14,4 @@ def test_imports_run_one_way_between_the_packages():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("conch_tools."):
                 imported[own] |= {node.module.split(".")[1]} - {own}
     assert "cli" not in set().union(*imported.values())
-    assert {"cli", "records"} < set(TopologicalSorter(imported).static_order())  # a cycle raises an error
+    assert {"cli", "schema"} < set(TopologicalSorter(imported).static_order())  # a cycle raises an error

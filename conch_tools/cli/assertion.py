@@ -7,7 +7,7 @@ import typer
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app, stdout
 from conch_tools.errors import UsageError
-from conch_tools.streams import STDIN
+from conch_tools.storage.streams import STDIN
 
 app = new_app()
 
@@ -20,9 +20,9 @@ def main(
     version: options.Version = False,
 ) -> None:
     """Say of each span whether it is negated, uncertain, past or someone else's."""
-    from conch_tools.assertion.assertions import assert_spans, check_span
-    from conch_tools.assertion.rules import BUNDLED, load_rules
-    from conch_tools.records import read_spans, write_records
+    from conch_tools.formats.jsonl import read_spans, write_records
+    from conch_tools.qualifiers.assertion.rules import BUNDLED, load_rules
+    from conch_tools.qualifiers.assertion.stage import assert_spans, check_span
 
     if show_rules and rules:
         raise UsageError("--show-rules prints only the bundled rules; leave out --rules")

@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conch_tools.cli import options
+from conch_tools.cli.flag_groups import AllStages, Layout, with_flag_groups
 from conch_tools.cli.running import new_app, print_text, tell
-from conch_tools.cli.stages import with_stage_flags
 from conch_tools.errors import InputError, UsageError, require_extra
-from conch_tools.extraction.settings import Settings
-from conch_tools.formats.layout import NoteLayout
 from conch_tools.reporting import progress
 
 if TYPE_CHECKING:
-    from conch_tools.batch.folder import Folder
+    from conch_tools.pipeline.batch.folder import Folder
 
 MAX_LISTED = 100
 
@@ -24,10 +22,10 @@ app = new_app()
 
 
 @app.command()
-@with_stage_flags
+@with_flag_groups
 def main(
-    settings: Settings,
-    layout: NoteLayout,
+    settings: AllStages,
+    layout: Layout,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the parts and their manifests.")],
     notes: Annotated[list[Path] | None, typer.Argument(metavar="NOTES...", help="Files or folders of notes.")] = None,
     jobs: options.Jobs = 1,
@@ -38,9 +36,9 @@ def main(
     spark: Annotated[str | None, typer.Option(metavar="MASTER", help="Do the parts on this Spark cluster.")] = None,
 ) -> None:
     """Extract the concepts of many notes to a folder, in parts. Run again, it does only what is missing."""
-    from conch_tools.batch.folder import Folder, job_of
-    from conch_tools.batch.plan import Plan
-    from conch_tools.extraction.stages import Stages
+    from conch_tools.pipeline.batch.folder import Folder, job_of
+    from conch_tools.pipeline.batch.plan import Plan
+    from conch_tools.pipeline.stages import Stages
 
     own = _shard(shard)
     if any(out.resolve().is_relative_to(path.resolve()) for path in notes or []):
@@ -62,11 +60,11 @@ def main(
     folder, numbers = Folder.begin(out, job_of(plan, stages)), range(len(plan.sizes))[own]
     if missing := {number for number in numbers if not folder.manifest(number)}:
         if spark:
-            from conch_tools.batch.spark import write_parts_on_spark
+            from conch_tools.pipeline.spark import write_parts_on_spark
 
             done = write_parts_on_spark(plan.parts(missing), stages, folder, spark)
         else:
-            from conch_tools.batch.parts import write_parts
+            from conch_tools.pipeline.batch.parts import write_parts
 
             done = write_parts(plan.parts(missing), stages, folder, jobs)
         with progress("Extracting", sum(plan.sizes[number] for number in missing), "notes") as advance:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conch_tools.cli import options
+from conch_tools.cli.flag_groups import Finding, Layout, with_flag_groups
 from conch_tools.cli.running import new_app, stdout
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.records import WINDOW
 
 if TYPE_CHECKING:
     from conch_tools.formats.mentions import GoldNote
@@ -19,32 +19,25 @@ app = new_app()
 
 
 @app.command()
+@with_flag_groups
 def main(
+    find: Finding,
+    layout: Layout,
     notes: options.Notes = None,
     gold: Annotated[
         Path | None, typer.Option("--gold", metavar="GOLD", help="Emit this gold standard's spans as the candidates.")
     ] = None,
-    chunker: options.ChunkerPath = None,
-    grammar: options.Grammar = None,
-    window: options.Window = WINDOW,
-    abbreviations: options.Abbreviations = None,
-    form: options.From = None,
-    encoding: options.Encoding = "utf-8",
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
-    keep: options.Keep = None,
     version: options.Version = False,
 ) -> None:
     """Find the phrases of clinical notes that may be problems, treatments or tests."""
-    from conch_tools.chunking.chunk import Chunker, chunk
+    from conch_tools.formats.jsonl import write_records
     from conch_tools.formats.notes import read_notes
-    from conch_tools.records import write_records
+    from conch_tools.mentions.stage import Chunker, chunk
     from conch_tools.text.sentences import tokenize
 
-    layout = options.note_layout(form, encoding, id_field, text_field, keep)
-    model = Chunker(chunker, grammar, abbreviations, window)
+    model = Chunker(find.chunker, find.grammar, find.abbreviations, find.window)
     if gold:
-        from conch_tools.chunking.gold import gold_spans
+        from conch_tools.mentions.gold import gold_spans
 
         spans = gold_spans(_gold_notes(gold, notes or [], layout), model)
     else:

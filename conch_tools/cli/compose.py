@@ -2,8 +2,8 @@
 
 from conch_tools.cli import options
 from conch_tools.cli.running import new_app, stdout
-from conch_tools.streams import STDIN
-from conch_tools.vectors.models import Composition
+from conch_tools.index.vectors.models import Composition
+from conch_tools.storage.streams import STDIN
 
 app = new_app()
 
@@ -16,9 +16,9 @@ def main(
     version: options.Version = False,
 ) -> None:
     """Give each span a vector, composed from the index's word vectors."""
+    from conch_tools.formats.jsonl import read_spans, write_records
+    from conch_tools.index.compose import compose, needed_fields
     from conch_tools.index.default import open_index
-    from conch_tools.records import read_spans, write_records
-    from conch_tools.vectors.compose import compose, needed_fields
 
     records = read_spans(spans, needed_fields(composition))
     opened = open_index(index)

@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from conch_tools.cli import options
+from conch_tools.cli.flag_groups import SourceLayout, with_flag_groups
 from conch_tools.cli.running import new_app, output
 from conch_tools.errors import UsageError, require_extra
-from conch_tools.formats.layout import NoteLayout, SpanFormat
-from conch_tools.streams import STDIN
+from conch_tools.formats.layout import SpanFormat
+from conch_tools.storage.streams import STDIN
 
 app = new_app()
 
@@ -19,7 +20,9 @@ _FOLDERS, _TEXTS = (SpanFormat.BRAT, SpanFormat.I2B2), (SpanFormat.BIO, SpanForm
 
 
 @app.command()
+@with_flag_groups
 def main(
+    layout: SourceLayout,
     to: Annotated[SpanFormat, typer.Option(case_sensitive=False, help="The format to write.")],
     spans: options.SpansOrGold = STDIN,
     form: Annotated[
@@ -29,10 +32,6 @@ def main(
         Path | None, typer.Option(metavar="PATH", help="The file, or for brat and i2b2 the folder. Default: stdout.")
     ] = None,
     notes: options.SourceNotes = None,
-    notes_form: options.NotesFrom = None,
-    encoding: options.Encoding = "utf-8",
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
     athena: Annotated[Path | None, typer.Option(metavar="DIR", help="For omop: vocabularies from Athena.")] = None,
     first_id: Annotated[int, typer.Option(metavar="N", min=0, help="For omop: the first note_nlp_id.")] = 1,
     nlp_date: Annotated[
@@ -41,9 +40,9 @@ def main(
     version: options.Version = False,
 ) -> None:
     """Convert spans to and from annotation formats, or to tables for a spreadsheet or a warehouse."""
-    from conch_tools.conversion import annotations, tables
+    from conch_tools.formats import annotations, mention_tables
     from conch_tools.formats.annotated import read_spans_or_notes, with_notes
-    from conch_tools.records import write_records
+    from conch_tools.formats.jsonl import write_records
 
     if form not in (None, SpanFormat.JSONL, *_FOLDERS, *_TEXTS):
         raise UsageError(f"{form} is only written; --from takes jsonl, bio, brat, i2b2 or pubtator")
@@ -53,7 +52,6 @@ def main(
         raise UsageError(f"{to} is a folder of files; name a new one with --out")
     if to is SpanFormat.PARQUET:
         require_extra("parquet", "pyarrow")
-    layout = NoteLayout(notes_form, encoding, id_field, text_field)
     given = read_spans_or_notes(spans, form, notes or [], layout)
     if to in (*_FOLDERS, *_TEXTS):
         if not (notes or isinstance(given, list)):
@@ -68,12 +66,12 @@ def main(
     records = chain.from_iterable(note.spans for note in given) if isinstance(given, list) else given
     with output(out, binary=to is SpanFormat.PARQUET) as file:
         if to is SpanFormat.OMOP:
-            from conch_tools.conversion.athena import Athena
-            from conch_tools.conversion.omop import note_nlp_rows
+            from conch_tools.formats.athena import Athena
+            from conch_tools.formats.omop import note_nlp_rows
 
             day = nlp_date.date() if nlp_date else date.today()
-            tables.write_rows(note_nlp_rows(records, Athena(athena) if athena else None, first_id, day), file)
+            mention_tables.write_rows(note_nlp_rows(records, Athena(athena) if athena else None, first_id, day), file)
         elif to is SpanFormat.JSONL:
             write_records(records, file)
         else:
-            (tables.write_csv if to is SpanFormat.CSV else tables.write_parquet)(records, file)
+            (mention_tables.write_csv if to is SpanFormat.CSV else mention_tables.write_parquet)(records, file)

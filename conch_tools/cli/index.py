@@ -12,7 +12,7 @@ from conch_tools.cli.options import comma_list
 from conch_tools.cli.running import new_app, print_text
 from conch_tools.errors import UsageError
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.vectors.models import Method, Operation
+from conch_tools.index.vectors.models import Method, Operation
 
 app = new_app()
 
@@ -83,10 +83,10 @@ def main(
     from conch_tools import data
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.build import BuildSettings, PaperSettings, build_index
-    from conch_tools.terminology.collection import Filters
-    from conch_tools.terminology.semantic_types import DEFAULT_LABELS, PAPER_LABELS, expand_types, read_label_map
+    from conch_tools.index.semantic_types import DEFAULT_LABELS, PAPER_LABELS, expand_types, read_label_map
+    from conch_tools.index.sources.collection import Filters
+    from conch_tools.index.vectors.arithmetic import InverseFrequency
     from conch_tools.text.sentences import whole_notes
-    from conch_tools.vectors.arithmetic import InverseFrequency
 
     filters = Filters(
         language,

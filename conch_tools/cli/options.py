@@ -8,9 +8,9 @@ import typer
 
 from conch_tools import __version__
 from conch_tools.errors import UsageError
-from conch_tools.formats.layout import NoteFormat, NoteLayout
+from conch_tools.formats.layout import NoteFormat
+from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary
-from conch_tools.vectors.models import Composition
 
 
 def _show_version(asked: bool) -> None:
@@ -46,12 +46,6 @@ def label_mapping(renames: list[str] | None) -> dict[str, str]:
         if mapping.setdefault(old, new) != new:
             raise UsageError(f"--map gives {old} two new names; keep one")
     return mapping
-
-
-def note_layout(
-    form: NoteFormat | None, encoding: str, id_field: str | None, text_field: str | None, keep: list[str] | None
-) -> NoteLayout:
-    return NoteLayout(form, encoding, id_field, text_field, comma_list(",".join(keep or [])))
 
 
 Version = Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")]

@@ -15,7 +15,7 @@ import typer
 
 from conch_tools.errors import UsageError, describe
 from conch_tools.reporting import ConchWarning
-from conch_tools.streams import STDIN, atomic_output
+from conch_tools.storage.streams import STDIN, atomic_output
 from conch_tools.text.escaping import visible
 
 

@@ -9,7 +9,7 @@ from conch_tools.cli import options
 from conch_tools.cli.running import new_app, print_text
 from conch_tools.errors import UsageError
 from conch_tools.evaluation.rules import By, Rules
-from conch_tools.streams import STDIN
+from conch_tools.storage.streams import STDIN
 
 app = new_app()
 

@@ -12,12 +12,12 @@ from conch_tools.cli import options, supervision
 from conch_tools.cli.study_output import Plot, report
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.vectors.models import Method
+from conch_tools.index.vectors.models import Method
 
 if TYPE_CHECKING:
     from conch_tools.index.file import Index
-    from conch_tools.studies.phrases import Corpus
-    from conch_tools.vectors.words import WordVectors
+    from conch_tools.index.vectors.words import WordVectors
+    from conch_tools.training.studies.phrases import Corpus
 
 Vectors = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Word vectors: ours, word2vec's or fastText's. Default: bundled.")
@@ -31,10 +31,10 @@ def _corpus(
     gold: list[Path], renames: list[str] | None, labels: str | None, model: Path | None, chunks: Path | None = None
 ) -> "Corpus":
     require_extra("train", "scipy")
-    from conch_tools.chunking.chunk import Chunker
     from conch_tools.formats.alignment import GoldPlacer
     from conch_tools.formats.gold import read_gold
-    from conch_tools.studies.phrases import Corpus
+    from conch_tools.mentions.stage import Chunker
+    from conch_tools.training.studies.phrases import Corpus
 
     notes = supervision.read_labelled(gold, renames, labels)
     outside = None
@@ -45,7 +45,7 @@ def _corpus(
 
 
 def _vectors(path: Path | None) -> "WordVectors":
-    from conch_tools.vectors.foreign import read_vectors
+    from conch_tools.index.vectors.foreign import read_vectors
 
     return read_vectors(path or data.VECTORS, standardise=False)
 
@@ -62,7 +62,7 @@ def knn(
 ) -> None:
     """Label each phrase by its nearest neighbours (Tulkens, tables 4 and 5, figures 3 and 4)."""
     corpus = _corpus(gold, renames, labels, model, chunks)
-    from conch_tools.studies.neighbours import knn_study
+    from conch_tools.training.studies.neighbours import knn_study
 
     report(knn_study(corpus, _vectors(vectors)), as_json, plot)
 
@@ -80,7 +80,7 @@ def transfer(
 ) -> None:
     """Label one corpus's phrases by their nearest neighbours in another (Tulkens, table 6)."""
     known, asked = (_corpus([path], renames, labels, model, chunks) for path in (source, target))
-    from conch_tools.studies.neighbours import transfer_study
+    from conch_tools.training.studies.neighbours import transfer_study
 
     report(transfer_study(known, asked, _vectors(vectors)), as_json, plot)
 
@@ -106,8 +106,8 @@ def extraction(
     corpus = _corpus(gold, renames, labels, model, chunks)
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.default import open_index
-    from conch_tools.studies.extraction import extraction_study
     from conch_tools.text.sentences import whole_notes
+    from conch_tools.training.studies.extraction import extraction_study
 
     default = open_index(index)
     if default.method is not Method.NAMES:
@@ -123,8 +123,8 @@ def _paper_index(path: Path | None) -> Iterator["Index"]:
 
     from conch_tools.index.build import BuildSettings, PaperSettings, build_index
     from conch_tools.index.file import Index
-    from conch_tools.terminology.semantic_types import PAPER_LABELS
-    from conch_tools.terminology.sources import BUNDLED
+    from conch_tools.index.semantic_types import PAPER_LABELS
+    from conch_tools.index.sources.read import BUNDLED
 
     with TemporaryDirectory(prefix="conch-") as folder:
         if path is None:
@@ -147,6 +147,6 @@ def chunker(
 ) -> None:
     """Compare the chunker's phrases with the gold's boundaries (Tulkens, tables 9 and 10)."""
     corpus = _corpus(gold, renames, labels, model, chunks)
-    from conch_tools.studies.extraction import chunker_study
+    from conch_tools.training.studies.extraction import chunker_study
 
     report(chunker_study(corpus), as_json, plot)

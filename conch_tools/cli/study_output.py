@@ -7,8 +7,8 @@ import typer
 
 from conch_tools.cli.running import print_text
 from conch_tools.errors import UsageError, require_extra
-from conch_tools.streams import check_writable
-from conch_tools.studies.results import Study, study_json, study_text
+from conch_tools.storage.streams import check_writable
+from conch_tools.training.studies.results import Study, study_json, study_text
 
 
 def _check_plot(path: Path | None) -> Path | None:
@@ -28,6 +28,6 @@ Plot = Annotated[
 def report(study: Study, as_json: bool, plot: Path | None) -> None:
     print_text(study_json(study) if as_json else study_text(study))
     if plot:
-        from conch_tools.studies.plots import draw
+        from conch_tools.training.studies.plots import draw
 
         draw(study.charts, plot)

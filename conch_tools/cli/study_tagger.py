@@ -8,7 +8,7 @@ import typer
 from conch_tools.cli import options, supervision
 from conch_tools.cli.study_output import Plot, report
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.tagger.settings import DEFAULT_STACK, HELD_OUT, TaggerPreset
+from conch_tools.training.tagger.settings import DEFAULT_STACK, HELD_OUT, TaggerPreset
 
 Test = Annotated[list[Path], typer.Option(metavar="GOLD", help="The gold to measure on; can be repeated.")]
 Runs = Annotated[int, typer.Option(metavar="N", min=1, max=100, help="Runs of each row, with seeds from --seed on.")]
@@ -42,11 +42,11 @@ def ablation(
     stacks = [whole[:size] for size in range(1, len(whole) + 1)] + list(map(supervision.stack_of, also or []))
     notes, tested = (supervision.read_labelled(paths, renames, labels) for paths in (gold, test))
     sources, layout = [s for stack in stacks for s in stack], NoteLayout(form, encoding, text_field=text_field)
-    workshop = supervision.open_workshop(notes, sources, index, unlabelled, layout, seed, jobs, tested)
-    from conch_tools.studies.tagging import ablation_study
+    dataset = supervision.open_workshop(notes, sources, index, unlabelled, layout, seed, jobs, tested)
+    from conch_tools.training.studies.tagging import ablation_study
 
     settings = supervision.settings_of(preset, epochs, held_out)
-    report(ablation_study(workshop, stacks, settings, range(seed, seed + runs)), as_json, plot)
+    report(ablation_study(dataset, stacks, settings, range(seed, seed + runs)), as_json, plot)
 
 
 def curve(
@@ -72,8 +72,8 @@ def curve(
     """Train taggers on 10% to 100% of the notes, to show what more labelling would gain (Jiang, table 2)."""
     stack, layout = supervision.stack_of(embeddings), NoteLayout(form, encoding, text_field=text_field)
     notes, tested = (supervision.read_labelled(paths, renames, labels) for paths in (gold, test))
-    workshop = supervision.open_workshop(notes, stack, index, unlabelled, layout, seed, jobs, tested)
-    from conch_tools.studies.tagging import curve_study
+    dataset = supervision.open_workshop(notes, stack, index, unlabelled, layout, seed, jobs, tested)
+    from conch_tools.training.studies.tagging import curve_study
 
     settings = supervision.settings_of(preset, epochs, held_out)
-    report(curve_study(workshop, stack, settings, range(seed, seed + runs)), as_json, plot)
+    report(curve_study(dataset, stack, settings, range(seed, seed + runs)), as_json, plot)

@@ -9,11 +9,11 @@ import typer
 from conch_tools.cli import options
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.tagger.settings import CBOW, TAGGER_PRESETS, Source, TaggerPreset, TaggerSettings, parse_stack
+from conch_tools.training.tagger.settings import CBOW, TAGGER_PRESETS, Source, TaggerPreset, TaggerSettings, parse_stack
 
 if TYPE_CHECKING:
     from conch_tools.formats.mentions import GoldNote
-    from conch_tools.tagger.workshop import Workshop
+    from conch_tools.training.tagger.dataset import Dataset
 
 Gold = Annotated[list[Path], typer.Argument(metavar="GOLD...", help="BIO or PubTator files, or brat or i2b2 folders.")]
 Embeddings = Annotated[
@@ -66,7 +66,7 @@ def open_workshop(
     seed: int,
     jobs: int,
     test: Sequence["GoldNote"] = (),
-) -> "Workshop":
+) -> "Dataset":
     """Every embedding is made now, so that a wrong file is refused before any training."""
     needs_cbow = any(source.kind == "semantic" or source == ("word", CBOW) for source in sources)
     if unlabelled and not needs_cbow:
@@ -76,12 +76,12 @@ def open_workshop(
         require_extra("bert", "transformers")
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.default import open_index
-    from conch_tools.tagger.hardware import use_cores
-    from conch_tools.tagger.workshop import Workshop
     from conch_tools.text.sentences import tokenize
+    from conch_tools.training.tagger.dataset import Dataset
+    from conch_tools.training.tagger.hardware import use_cores
 
     use_cores(jobs)
     sentences = tokenize(read_notes(unlabelled, layout)) if unlabelled else ()
-    workshop = Workshop(gold, open_index(index), sentences, seed, test)
-    workshop.embeddings(sorted(sources, key=lambda source: source.argument in ("", CBOW)))
-    return workshop
+    dataset = Dataset(gold, open_index(index), sentences, seed, test)
+    dataset.embeddings(sorted(sources, key=lambda source: source.argument in ("", CBOW)))
+    return dataset

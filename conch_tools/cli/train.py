@@ -11,8 +11,8 @@ from conch_tools.cli.train_lm import lm
 from conch_tools.cli.train_tagger import tagger
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.streams import check_writable
-from conch_tools.vectors.models import VectorsPreset
+from conch_tools.index.vectors.models import VectorsPreset
+from conch_tools.storage.streams import check_writable
 
 app = new_app("Train one model.")
 
@@ -63,8 +63,8 @@ def vectors(
     """Train FastText word vectors on unlabelled notes, and tune them on a terminology's synonyms."""
     from conch_tools import data
     from conch_tools.formats.notes import read_notes
+    from conch_tools.index.vectors.foreign import read_vectors
     from conch_tools.training.fasttext import PRESETS, train_fasttext
-    from conch_tools.vectors.foreign import read_vectors
 
     if start and (notes or not synonyms):
         raise UsageError("--vectors are only tuned: give --synonyms, and no notes")
@@ -141,9 +141,9 @@ def labeller(
     """Train conch-link's labeller on unlabelled notes, whose phrases the index's names label."""
     require_extra("train", "torch")
     check_writable(out)
-    from conch_tools.chunking.chunk import Chunker, chunk
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.default import open_index
+    from conch_tools.mentions.stage import Chunker, chunk
     from conch_tools.text.sentences import tokenize
     from conch_tools.training.labeller import train_labeller
 

@@ -8,8 +8,8 @@ from conch_tools.cli import options
 from conch_tools.cli.running import print_text
 from conch_tools.errors import require_extra
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.streams import check_writable
-from conch_tools.tagger.settings import LM_PRESETS, LmKind, LmPreset
+from conch_tools.storage.streams import check_writable
+from conch_tools.training.tagger.settings import LM_PRESETS, LmKind, LmPreset
 
 
 def lm(
@@ -35,10 +35,10 @@ def lm(
     require_extra("train", "torch")
     check_writable(out)
     from conch_tools.formats.notes import read_notes
-    from conch_tools.tagger.checkpoints import checkpoint_path
-    from conch_tools.tagger.hardware import use_cores
-    from conch_tools.tagger.pretraining import train_language_model
     from conch_tools.text.sentences import tokenize
+    from conch_tools.training.tagger.checkpoints import checkpoint_path
+    from conch_tools.training.tagger.hardware import use_cores
+    from conch_tools.training.tagger.pretraining import train_language_model
 
     use_cores(jobs)
     settings = LM_PRESETS[kind, preset].changed(hidden, steps)

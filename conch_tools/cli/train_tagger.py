@@ -3,8 +3,8 @@
 from conch_tools.cli import options, supervision
 from conch_tools.cli.running import print_text
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.streams import check_writable
-from conch_tools.tagger.settings import DEFAULT_STACK, HELD_OUT, TaggerPreset
+from conch_tools.storage.streams import check_writable
+from conch_tools.training.tagger.settings import DEFAULT_STACK, HELD_OUT, TaggerPreset
 
 
 def tagger(
@@ -28,11 +28,11 @@ def tagger(
     stack, settings = supervision.stack_of(embeddings), supervision.settings_of(preset, epochs, held_out)
     check_writable(out)
     notes, layout = supervision.read_labelled(gold, renames, labels), NoteLayout(form, encoding, text_field=text_field)
-    workshop = supervision.open_workshop(notes, stack, index, unlabelled, layout, seed, jobs)
-    from conch_tools.tagger.checkpoints import checkpoint_path
-    from conch_tools.tagger.workshop import train_tagger
+    dataset = supervision.open_workshop(notes, stack, index, unlabelled, layout, seed, jobs)
+    from conch_tools.training.tagger.checkpoints import checkpoint_path
+    from conch_tools.training.tagger.dataset import train_tagger
 
-    trained = train_tagger(workshop, stack, settings, seed, checkpoint_path(out))
+    trained = train_tagger(dataset, stack, settings, seed, checkpoint_path(out))
     trained.model.save(out)
     checkpoint_path(out).unlink()
     if counts := trained.held_out:

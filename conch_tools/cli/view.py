@@ -9,20 +9,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from conch_tools.cli import options
+from conch_tools.cli.flag_groups import SourceLayout, with_flag_groups
 from conch_tools.cli.running import new_app, output
 from conch_tools.errors import UsageError
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.streams import STDIN
+from conch_tools.storage.streams import STDIN
 
 if TYPE_CHECKING:
     from conch_tools.evaluation.rules import Rules
-    from conch_tools.viewing.marks import MarkedNote
+    from conch_tools.view.marks import MarkedNote
 
 app = new_app()
 
 
 @app.command()
+@with_flag_groups
 def main(
+    layout: SourceLayout,
     spans: options.SpansOrGold = STDIN,
     html: Annotated[bool, typer.Option("--html", help="Write one self-contained page.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The file to write. Default: stdout.")] = None,
@@ -35,21 +38,17 @@ def main(
         bool | None, typer.Option("--color/--no-color", help="Default: on a terminal, unless NO_COLOR is set.")
     ] = None,
     notes: options.SourceNotes = None,
-    notes_form: options.NotesFrom = None,
-    encoding: options.Encoding = "utf-8",
-    id_field: options.IdField = None,
-    text_field: options.TextField = None,
     version: options.Version = False,
 ) -> None:
     """Show notes with their spans marked, in the terminal or as a page."""
     from conch_tools.evaluation.rules import Rules
-    from conch_tools.viewing.page import html_page
-    from conch_tools.viewing.terminal import terminal_text
+    from conch_tools.view.page import html_page
+    from conch_tools.view.terminal import terminal_text
 
     if gold == spans == STDIN:
         raise UsageError("--gold and SPANS cannot both be stdin; name a file for one")
     rules = Rules(mapping=options.label_mapping(renames), labels=options.comma_list(labels))
-    shown = _marked_notes(spans, gold, notes or [], NoteLayout(notes_form, encoding, id_field, text_field), rules)
+    shown = _marked_notes(spans, gold, notes or [], layout, rules)
     if color is None:
         color = not out and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     with output(out) as file:
@@ -62,7 +61,7 @@ def _marked_notes(
     from conch_tools.evaluation.found import read_found
     from conch_tools.formats.annotated import named, placed_in, read_spans_or_notes, with_notes
     from conch_tools.formats.gold import read_gold
-    from conch_tools.viewing.marks import from_sentences, judged, marked, selected
+    from conch_tools.view.marks import from_sentences, judged, marked, selected
 
     if gold:
         wanted = list(placed_in(read_gold(gold), notes, layout)) if notes else read_gold(gold)

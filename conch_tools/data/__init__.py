@@ -1,15 +1,25 @@
 """Bundled models, vocabulary and word lists. NOTICE gives their sources and terms."""
 
+from functools import cache
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
-CHUNKER = FOLDER / "english.chunker"
-VECTORS = FOLDER / "english.vectors"
-LABELLER = FOLDER / "english.labeller"
-VOCABULARY = FOLDER / "vocabulary"
+ENGLISH = Path(__file__).with_name("en")
+CHUNKER = ENGLISH / "english.chunker"
+VECTORS = ENGLISH.parent / "english.vectors"
+LABELLER = ENGLISH / "english.labeller"
+VOCABULARY = ENGLISH.parent / "vocabulary"
 
 
 def rows(name: str) -> list[list[str]]:
-    """The tab-separated rows of a bundled word list, without its comments."""
-    lines = (FOLDER / name).read_text(encoding="utf-8").splitlines()
+    """The tab-separated rows of a bundled table, without its comments."""
+    lines = (ENGLISH / name).read_text(encoding="utf-8").splitlines()
     return [line.split("\t") for line in lines if line and not line.startswith("#")]
+
+
+@cache
+def word_lists(name: str) -> dict[str, frozenset[str]]:
+    """A bundled table in which each row has a list's name, and some of its words between spaces."""
+    lists: dict[str, frozenset[str]] = {}
+    for key, words in rows(name):
+        lists[key] = lists.get(key, frozenset()) | frozenset(words.split())
+    return lists

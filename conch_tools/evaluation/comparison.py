@@ -9,8 +9,8 @@ from conch_tools.evaluation.matching import Agreement
 from conch_tools.evaluation.rules import By, Rules, same_class, same_concept
 from conch_tools.formats.gold import relabel
 from conch_tools.formats.mentions import UNTYPED, GoldNote, Mention
-from conch_tools.records import Span
 from conch_tools.reporting import warn
+from conch_tools.schema import Span
 
 
 class ComparedNote(NamedTuple):

@@ -6,8 +6,9 @@ from typing import Any, cast
 
 from conch_tools.formats.alignment import GoldPlacer, align
 from conch_tools.formats.gold import read_annotations
+from conch_tools.formats.jsonl import check_fields
 from conch_tools.formats.mentions import GoldNote
-from conch_tools.records import SPAN_FIELDS, Span, check_fields
+from conch_tools.schema import SPAN_FIELDS, Span
 
 _NEEDS = {field: remedy for field, remedy in SPAN_FIELDS.items() if field != "text"}
 _BULKY = ("vector", "left", "right", "candidates")  # all records are held at once

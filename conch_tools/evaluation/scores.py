@@ -10,7 +10,7 @@ from conch_tools.evaluation.matching import Agreement, Pairs, match_exact, match
 from conch_tools.evaluation.rules import Rules
 from conch_tools.formats.alignment import align
 from conch_tools.formats.mentions import GoldNote, Mention
-from conch_tools.records import Span
+from conch_tools.schema import Span
 
 
 class Counts(NamedTuple):

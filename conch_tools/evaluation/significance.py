@@ -11,7 +11,7 @@ import numpy as np
 from conch_tools.evaluation.comparison import Comparison
 from conch_tools.evaluation.matching import match_exact
 from conch_tools.formats.mentions import Mention
-from conch_tools.storage import Array
+from conch_tools.storage.matrices import Array
 from conch_tools.text.sentences import tokenize
 
 BOOTSTRAP_SAMPLES = 10_000

@@ -13,7 +13,7 @@ from itertools import accumulate, chain
 
 from conch_tools.errors import InputError
 from conch_tools.formats.mentions import GoldNote, Mention
-from conch_tools.records import PAUSE, Span
+from conch_tools.schema import PAUSE, Span
 from conch_tools.text.spacing import nonspace_length, without_space
 
 _WORD = re.compile(r"[^\s\ufeff]+")

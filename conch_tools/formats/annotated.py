@@ -9,10 +9,11 @@ from conch_tools.errors import InputError
 from conch_tools.formats.alignment import GoldPlacer
 from conch_tools.formats.files import file_id
 from conch_tools.formats.gold import read_annotations
+from conch_tools.formats.jsonl import check_fields
 from conch_tools.formats.layout import NoteLayout, SpanFormat
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
 from conch_tools.formats.notes import read_notes
-from conch_tools.records import SPAN_FIELDS, Span, check_fields
+from conch_tools.schema import SPAN_FIELDS, Span
 from conch_tools.text.sentences import whole_notes
 from conch_tools.text.spacing import nonspace_length
 

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, cast
 import orjson
 
 from conch_tools.errors import InputError, UsageError, require_extra
+from conch_tools.formats.jsonl import check_fields, parse_objects
 from conch_tools.formats.layout import NoteLayout
-from conch_tools.records import Note, Sentence, check_fields, parse_objects
 from conch_tools.reporting import warn
-from conch_tools.streams import STDIN, UNDECODED, not_text
-from conch_tools.tables import column_name, read_table
+from conch_tools.schema import Note, Sentence
+from conch_tools.storage.streams import STDIN, UNDECODED, not_text
+from conch_tools.storage.tables import column_name, read_table
 
 # In order of preference. They include MIMIC's and OMOP's names.
 ID_COLUMNS = ("id", "note_id", "noteid", "row_id", "doc", "doc_id", "document_id", "report_id")

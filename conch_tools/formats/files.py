@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from conch_tools.reporting import warn
-from conch_tools.streams import STDIN, ending
+from conch_tools.storage.streams import STDIN, ending
 
 _ANNOTATION_ENDINGS = {".ann", ".conf", ".con", ".ast", ".rel"}
 _BOOKKEEPING = {"_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db", "desktop.ini"}

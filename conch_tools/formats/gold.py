@@ -10,11 +10,12 @@ from conch_tools.formats.bio import read_bio
 from conch_tools.formats.brat import read_brat
 from conch_tools.formats.files import visible_files
 from conch_tools.formats.i2b2 import read_i2b2
+from conch_tools.formats.jsonl import parse_objects
 from conch_tools.formats.layout import SpanFormat
 from conch_tools.formats.mentions import UNTYPED, GoldNote, distinct
 from conch_tools.formats.pubtator import PASSAGE, read_pubtator
-from conch_tools.records import Span, parse_objects
-from conch_tools.streams import STDIN, ending, place, read_text, split_lines
+from conch_tools.schema import Span
+from conch_tools.storage.streams import STDIN, ending, place, read_text, split_lines
 
 _FORMATS = "a BIO file, a PubTator file, or a brat or i2b2 folder"
 

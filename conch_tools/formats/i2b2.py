@@ -9,8 +9,8 @@ from pathlib import Path
 from conch_tools.errors import InputError
 from conch_tools.formats.files import visible_files
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, apart, standoff_note
-from conch_tools.streams import place, read_lines, read_text
-from conch_tools.terminology.semantic_types import UNTYPED_LABEL
+from conch_tools.schema import UNTYPED_LABEL
+from conch_tools.storage.streams import place, read_lines, read_text
 from conch_tools.text.spacing import without_space
 
 _ROW = re.compile(r'c="(.*)" +(\d+):(\d+) +(\d+):(\d+) *\|\| *t="([^"]*)"(?: *\|\| *a="([^"]*)")?', re.DOTALL)

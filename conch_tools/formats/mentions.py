@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conch_tools.reporting import warn
-from conch_tools.text.stretches import best_apart
+from conch_tools.text.overlaps import best_apart
 
 UNTYPED = ""  # the label of a bare B or I tag
 

@@ -11,9 +11,9 @@ from conch_tools.errors import InputError
 from conch_tools.formats.exports import BadNote, json_notes, parquet_notes, table_notes
 from conch_tools.formats.files import note_files
 from conch_tools.formats.layout import NoteFormat, NoteLayout
-from conch_tools.records import PAUSE, Note, Sentence
 from conch_tools.reporting import warn
-from conch_tools.streams import STDIN, ending, only_text, place, read_lines, read_text
+from conch_tools.schema import PAUSE, Note, Sentence
+from conch_tools.storage.streams import STDIN, ending, only_text, place, read_lines, read_text
 
 NOTE_SEPARATOR = "\x1e"
 
@@ -27,17 +27,17 @@ _FORMATS = {
 
 def read_notes(paths: Sequence[Path], layout: NoteLayout) -> Iterator[Note | Sentence]:
     """The notes in the paths, or their sentences if conch-tokenize wrote them. A long note comes in pieces."""
-    census = Census()
+    counts = NoteCounts()
     for file_id, path in note_files(paths):
         for record in read_file(file_id, path, layout):
             if isinstance(record, BadNote):
                 raise InputError(record.error)
-            census.count(record)
+            counts.count(record)
             yield record
-    census.warn()
+    counts.warn()
 
 
-class Census:
+class NoteCounts:
     """Counts the notes that are empty, or that repeat an id. It keeps 8 bytes a note."""
 
     def __init__(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from conch_tools.errors import InputError
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
-from conch_tools.terminology.semantic_types import UNTYPED_LABEL
+from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.text.spacing import without_space
 
 PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)", re.DOTALL)

@@ -7,23 +7,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conch_tools import data, storage
+from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.index.catalogue import Catalogue
 from conch_tools.index.file import KIND
 from conch_tools.index.hierarchy import pack_hierarchy
 from conch_tools.index.nodes import name_graph
-from conch_tools.index.paper import concept_vectors
-from conch_tools.records import ENGLISH
+from conch_tools.index.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
+from conch_tools.index.sources.collection import Filters, Terminology
+from conch_tools.index.sources.read import read_sources
+from conch_tools.index.tulkens import concept_vectors
+from conch_tools.index.vectors.arithmetic import InverseFrequency, paper_vectors
+from conch_tools.index.vectors.foreign import read_vectors
+from conch_tools.index.vectors.models import Method, Operation
 from conch_tools.reporting import progress, warn
-from conch_tools.storage import Array, nest
-from conch_tools.streams import check_writable
-from conch_tools.terminology.collection import Filters, Terminology
-from conch_tools.terminology.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
-from conch_tools.terminology.sources import read_sources
-from conch_tools.vectors.arithmetic import InverseFrequency, paper_vectors
-from conch_tools.vectors.foreign import read_vectors
-from conch_tools.vectors.models import Method, Operation
+from conch_tools.schema import ENGLISH
+from conch_tools.storage import model_file
+from conch_tools.storage.matrices import Array
+from conch_tools.storage.model_file import nest
+from conch_tools.storage.streams import check_writable
 
 
 class PaperSettings(NamedTuple):
@@ -77,7 +79,7 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
         "graph": graph,
     }
     arrays = nest("vectors", vectors.arrays) | catalogue.arrays() | nest("hierarchy", hierarchy) | searched
-    storage.save(out, KIND, header, arrays)
+    model_file.save(out, KIND, header, arrays)
     return counts
 
 

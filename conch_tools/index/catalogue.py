@@ -7,13 +7,14 @@ from collections.abc import Iterator
 import msgpack
 import numpy as np
 
-from conch_tools.packed import BytesPacker, PackedBytes, key_hash, pack_keys
-from conch_tools.records import ENGLISH
-from conch_tools.storage import Array, nest
-from conch_tools.terminology.collection import Entry
-from conch_tools.terminology.names import generic_words, is_acronym, name_key, without_clutter
+from conch_tools.index.names import generic_words, is_acronym, name_key, without_clutter
+from conch_tools.index.sources.collection import Entry
+from conch_tools.schema import ENGLISH
+from conch_tools.storage.matrices import Array
+from conch_tools.storage.model_file import nest
+from conch_tools.storage.packed import BytesPacker, PackedBytes, key_hash, pack_keys
 from conch_tools.text.casing import ordinary_words
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 MAX_GRAPH_WORDS = 12  # nobody writes a longer name in a note, and the mean of so many words is near everything
 MAX_GRAPH_CHARACTERS = 100

@@ -5,9 +5,22 @@ from pathlib import Path
 
 import xxhash
 
-from conch_tools import __version__, data
+from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.index.file import KIND, Index
+from conch_tools.index.file import Index
+
+# All that the bundled index is built from, besides the vocabulary and the vectors. A test checks that none is missing.
+BUILT_WITH = (
+    "index/**/*.py",
+    "storage/matrices.py",
+    "storage/model_file.py",
+    "storage/packed.py",
+    "text/casing.py",
+    "text/words.py",
+    "data/en/generic-words.txt",
+    "data/en/ordinary-words.txt",
+    "data/en/semantic-groups.tsv",
+)
 
 
 def open_index(path: Path | None = None) -> Index:
@@ -31,7 +44,7 @@ def bundled_index() -> Path:
         from filelock import FileLock
 
         from conch_tools.index.build import BuildSettings, build_index
-        from conch_tools.terminology.sources import BUNDLED
+        from conch_tools.index.sources.read import BUNDLED
 
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,9 +65,10 @@ def _cache_folder() -> Path:
 
 
 def _recipe_fingerprint() -> str:
-    checksum = xxhash.xxh3_64(f"{__version__} {KIND.version}".encode())
-    for word_list in ("generic-words.txt", "ordinary-words.txt"):
-        checksum.update((data.FOLDER / word_list).read_bytes())
+    """Changes with the data that the bundled index is built from, and with the code that builds it."""
+    checksum, package = xxhash.xxh3_64(), data.ENGLISH.parents[1]
+    for path in sorted(path for pattern in BUILT_WITH for path in package.glob(pattern)):
+        checksum.update(path.read_bytes())
     for path in (*sorted(data.VOCABULARY.glob("*.gz")), data.VECTORS):
         with path.open("rb") as file:
             file.seek(-64, os.SEEK_END)  # gzip and our files end in a checksum

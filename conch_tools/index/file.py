@@ -3,25 +3,25 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgpack
 
-from conch_tools import storage
 from conch_tools.index.hierarchy import Hierarchy
-from conch_tools.memo import remembered
-from conch_tools.packed import PackedBytes, PackedKeys
-from conch_tools.storage import Floats, unnest
-from conch_tools.terminology.names import name_key
-from conch_tools.vectors.models import Method
-from conch_tools.vectors.words import WordVectors
+from conch_tools.index.names import name_key
+from conch_tools.index.vectors.models import Method
+from conch_tools.index.vectors.words import WordVectors
+from conch_tools.storage import model_file
+from conch_tools.storage.matrices import Floats
+from conch_tools.storage.model_file import unnest
+from conch_tools.storage.packed import PackedBytes, PackedKeys
 
 if TYPE_CHECKING:
     from conch_tools.index.graph import Graph
 
-KIND = storage.Kind("index", 1, "conch-index")
+KIND = model_file.Kind("index", 1, "conch-index")
 
 
 class Concept(NamedTuple):
@@ -44,7 +44,7 @@ class Name(NamedTuple):
 class Index:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._stored = storage.load(path, KIND)
+        self._stored = model_file.load(path, KIND)
         self.settings, arrays = self._stored.settings, self._stored.arrays
         self.fingerprint = self._stored.fingerprint
         self.language: str = self.settings["filters"]["language"]
@@ -60,8 +60,8 @@ class Index:
         else:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), len(self._concepts))
-        self.concept = remembered(self._concept, 50_000)
-        self.name = remembered(self._name, 100_000)
+        self.concept = lru_cache(50_000)(self._concept)
+        self.name = lru_cache(100_000)(self._name)
 
     def __len__(self) -> int:
         return len(self._concepts)

@@ -6,14 +6,11 @@ from typing import Any
 import hnswlib
 import numpy as np
 
-from conch_tools.allocation import huge_pages
-from conch_tools.matrices import nearest_rows
-from conch_tools.storage import Array, Floats
+from conch_tools.storage.matrices import Array, Floats, nearest_rows
 
 LINKS = 16
 BUILD_BREADTH = 100
 SEARCH_BREADTH = 72
-_BOOKKEEPING_BYTES = 100  # that hnswlib adds for each node
 _EXHAUSTIVE_ROWS = 1 << 15
 
 
@@ -42,8 +39,7 @@ class Graph:
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         self._settings, self._arrays = settings, arrays
         self.size: int = settings["cur_element_count"]
-        with huge_pages(sum(array.nbytes for array in arrays.values()) + _BOOKKEEPING_BYTES * self.size):
-            self._graph = hnswlib.Index({**settings, **arrays})
+        self._graph = hnswlib.Index({**settings, **arrays})
         self._graph.set_ef(SEARCH_BREADTH)
 
     def nearest(self, queries: Floats, count: int, exhaustive: bool = False) -> tuple[Array, Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from conch_tools.storage import Array
+from conch_tools.storage.matrices import Array
 
 
 def pack_hierarchy(links: Array, kept: Array) -> dict[str, Array]:

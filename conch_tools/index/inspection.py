@@ -5,7 +5,7 @@ from typing import Any
 
 from conch_tools.errors import InputError
 from conch_tools.index.file import KIND, Concept, Index
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 
 def describe_index(index: Index) -> dict[str, Any]:

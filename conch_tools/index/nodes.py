@@ -8,12 +8,12 @@ from xxhash import xxh3_64_intdigest
 
 from conch_tools.index.catalogue import NOT_IN_GRAPH, Catalogue
 from conch_tools.index.graph import build_graph
-from conch_tools.matrices import unit
-from conch_tools.packed import PackedBytes
+from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import progress
-from conch_tools.storage import Array, Floats, nest
-from conch_tools.text.tokens import words
-from conch_tools.vectors.words import WordVectors
+from conch_tools.storage.matrices import Array, Floats, unit
+from conch_tools.storage.model_file import nest
+from conch_tools.storage.packed import PackedBytes
+from conch_tools.text.words import words
 
 _BLOCK = 5000
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from conch_tools.linking.links import Link
 from conch_tools.linking.readings import Sense
-from conch_tools.records import Span
+from conch_tools.schema import Span
 from conch_tools.text.spacing import nonspace_length
 
 _SPENT = ("vector", "space", "head", "left", "right", "senses", "shorthand", "last")

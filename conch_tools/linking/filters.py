@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 
 from conch_tools.errors import UsageError
 from conch_tools.index.file import Concept, Index
+from conch_tools.index.semantic_types import expand_types
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.reporting import warn
-from conch_tools.terminology.semantic_types import expand_types
 
 
 class ConceptFilter:

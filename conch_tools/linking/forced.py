@@ -11,9 +11,9 @@ from conch_tools.linking.links import Link, exact_links, one_per_concept, vector
 from conch_tools.linking.nearest import Neighbour, similarity
 from conch_tools.linking.readings import Question, Sense
 from conch_tools.linking.spelling import contradicts
-from conch_tools.matrices import unit
+from conch_tools.storage.matrices import unit
 from conch_tools.text.terms import content_words
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 FIRST_NODES, MOST_NODES = 32, 4096
 # When no name says just what the phrase says, a broader concept is right more often than a narrower one.

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple
 
+from conch_tools.index.compose import compose, decode_vectors
 from conch_tools.index.file import Index
 from conch_tools.linking.joins import is_attached, is_one_mention
 from conch_tools.linking.labeller import Example, Labeller
@@ -12,11 +13,10 @@ from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.readings import NO_MENTION, Choice, Question, Reader, Reading, Sense
 from conch_tools.linking.terms import TermFinder
-from conch_tools.records import ENGLISH, Span
-from conch_tools.storage import Floats
+from conch_tools.schema import ENGLISH, Span
+from conch_tools.storage.matrices import Floats
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.terms import QUALIFIERS
-from conch_tools.vectors.compose import compose, decode_vectors
 
 CACHED_READINGS = 150_000  # in each of two generations, so that the phrases still in use outlive a full cache
 SEARCHED_NODES = 3

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
-from conch_tools.records import Span
-from conch_tools.terminology.semantic_types import BODY_PARTS
+from conch_tools.schema import Span
 from conch_tools.text.terms import CONJUNCTIONS
 
 _LOOKAHEAD = 4  # candidates, for the one that ends where the join does

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conch_tools import data, storage
+from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
-from conch_tools.matrices import RowCache, group_means, multiply, unit
-from conch_tools.records import Span
-from conch_tools.storage import Array, Floats
-from conch_tools.vectors.words import WordVectors
+from conch_tools.index.vectors.words import WordVectors
+from conch_tools.schema import Span
+from conch_tools.storage import model_file
+from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, multiply, unit
 
-KIND = storage.Kind("labeller", 1, "conch-train labeller")
+KIND = model_file.Kind("labeller", 1, "conch-train labeller")
 BEFORE, AFTER = 3, 2  # tokens of context
 SLOTS = 2 + BEFORE + AFTER  # the head, the mean of the other words, and the context
 FLAGS = 3
@@ -53,7 +53,7 @@ class Labeller:
         self._shares = RowCache(lambda words: [multiply(word_features(words, vectors), arrays["hidden"])], 50_000)
 
     def save(self, path: Path) -> None:
-        storage.save(path, KIND, self.settings, self.arrays)
+        model_file.save(path, KIND, self.settings, self.arrays)
 
     def probabilities(self, examples: Sequence[Example]) -> Floats:
         """A row for each example, with a column for each of `labels`."""
@@ -75,7 +75,7 @@ class Labeller:
 
 def open_labeller(path: Path | None, index: Index) -> Labeller | None:
     """The labeller named, or else the bundled one if the index has the bundled vectors and the default labels."""
-    stored = storage.load(path or data.LABELLER, KIND)
+    stored = model_file.load(path or data.LABELLER, KIND)
     fits = stored.settings["vectors"] == index.vectors.fingerprint
     if path is None and not (fits and index.settings["default_labels"]):
         return None

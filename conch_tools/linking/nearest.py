@@ -1,18 +1,17 @@
 """Search for the names nearest to a phrase, and the checks that keep a near miss from becoming a link."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from conch_tools.index.file import Index, Name
+from conch_tools.index.names import is_acronym
 from conch_tools.linking.spelling import contradicts, is_misspelling, look_alike, overlap, same_stem, trigrams
-from conch_tools.matrices import unit
-from conch_tools.memo import remembered
-from conch_tools.storage import Floats
-from conch_tools.terminology.names import is_acronym
+from conch_tools.storage.matrices import Floats, unit
 from conch_tools.text.terms import FUNCTION_WORDS, content_words
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 SPELLING_WEIGHT = 0.12  # of the letter trigrams in a similarity; the cosine has the rest
 MIN_COSINE = 0.75
@@ -36,12 +35,12 @@ class NameSearch:
     def __init__(self, index: Index, exhaustive: bool) -> None:
         self._index, self._exhaustive = index, exhaustive
         vectors = index.vectors
-        self._direction: Callable[[str], Floats] = remembered(
-            lambda word: unit(vectors.table[vectors.row(word)]), 50_000
+        self._direction: Callable[[str], Floats] = lru_cache(50_000)(
+            lambda word: unit(vectors.table[vectors.row(word)])
         )
-        self.is_known: Callable[[str], bool] = remembered(lambda word: vectors.row(word) >= 0, 100_000)
-        self._closeness = remembered(self._compare, 200_000)
-        self._names_at = remembered(self._worded_names, 50_000)
+        self.is_known: Callable[[str], bool] = lru_cache(100_000)(lambda word: vectors.row(word) >= 0)
+        self._closeness = lru_cache(200_000)(self._compare)
+        self._names_at = lru_cache(50_000)(self._worded_names)
 
     def _worded_names(self, node: int) -> list[tuple[Name, list[str]]]:
         return [(name, words(name.text)) for name in self._index.names_at(node)]

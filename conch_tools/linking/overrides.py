@@ -4,10 +4,10 @@ from pathlib import Path
 
 from conch_tools.errors import InputError
 from conch_tools.index.file import Concept, Index, Name
-from conch_tools.tables import read_pairs
-from conch_tools.terminology.names import name_key
-from conch_tools.terminology.semantic_types import UNTYPED_LABEL
-from conch_tools.text.tokens import words
+from conch_tools.index.names import name_key
+from conch_tools.schema import UNTYPED_LABEL
+from conch_tools.storage.tables import read_pairs
+from conch_tools.text.words import words
 
 Overrides = dict[str, list[Name]]  # by name key
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import lru_cache
 
-from conch_tools.memo import remembered
-from conch_tools.terminology.names import word_keys
+from conch_tools.index.names import word_keys
 from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
-from conch_tools.text.tokens import WORD, lower, words, written_words
+from conch_tools.text.words import WORD, lower, words, written_words
 
 MAX_WORDS = 40  # of a longer span, only the start is read
 _OWNERS = ("patient", "pt", "child", "baby")
@@ -68,7 +68,7 @@ def read_phrase(text: str, expansion: str | None, head: str | None, english: boo
     return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 
-_last_word: Callable[[str], str] = remembered(lambda token: next(reversed(words(token)), ""), 50_000)
+_last_word: Callable[[str], str] = lru_cache(50_000)(lambda token: next(reversed(words(token)), ""))
 
 
 def _head_position(lowered: tuple[str, ...], head: str) -> int:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from conch_tools.index.names import is_acronym
+from conch_tools.index.semantic_types import DRUGS
 from conch_tools.linking.links import Link, exact_links, vector_links
 from conch_tools.linking.nearest import NameSearch, Neighbour, similarity
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.terms import Term, TermFinder
-from conch_tools.terminology.names import is_acronym
-from conch_tools.terminology.semantic_types import DRUGS
 from conch_tools.text.terms import ABNORMAL, CONJUNCTIONS, INSTITUTIONS, MEASURES
 
 

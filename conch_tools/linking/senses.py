@@ -10,9 +10,9 @@ from conch_tools.index.file import Index
 from conch_tools.linking.interpretation import example_of
 from conch_tools.linking.labeller import NOTHING, Example, Labeller, context_of
 from conch_tools.linking.readings import Choice, Reading, Sense
-from conch_tools.matrices import unit
-from conch_tools.records import Span
-from conch_tools.text.tokens import words
+from conch_tools.schema import Span
+from conch_tools.storage.matrices import unit
+from conch_tools.text.words import words
 
 MIN_LABEL_PROBABILITY = 0.7
 # The evidence for a sense is a sum of logarithms of odds.

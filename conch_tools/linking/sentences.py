@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from conch_tools.records import PAUSE, Span
+from conch_tools.schema import PAUSE, Span
 
 BATCH_SPANS = 4096
 

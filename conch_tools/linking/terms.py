@@ -1,16 +1,16 @@
 """Exact look-up of the terms inside a phrase."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from conch_tools.index.file import Index, Name
+from conch_tools.index.names import is_acronym, name_key
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
-from conch_tools.memo import remembered
-from conch_tools.records import ENGLISH
-from conch_tools.terminology.names import is_acronym, name_key
+from conch_tools.schema import ENGLISH
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.terms import DETERMINERS
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 _NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
 
@@ -35,7 +35,7 @@ class TermFinder:
     def __init__(self, index: Index, overrides: Overrides) -> None:
         self._index, self._overrides = index, overrides
         self._english = index.language == ENGLISH
-        self._may_be_name, self._look_up = index.keys.may_have, remembered(self._names_with, 100_000)
+        self._may_be_name, self._look_up = index.keys.may_have, lru_cache(100_000)(self._names_with)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.memo import remembered
-from conch_tools.tables import read_pairs
+from conch_tools.storage.tables import read_pairs
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.definitions import definitions_in
 from conch_tools.text.tokens import TOKEN
@@ -44,7 +44,7 @@ class Abbreviations:
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
         self._known = {spelling for short in self._listed for spelling in (short, short + "s")}
-        self._in_lists = remembered(self._best_listed, 10_000)
+        self._in_lists = lru_cache(10_000)(self._best_listed)
         self._defined: dict[str, Abbreviation] = {}
 
     def start_note(self) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import cast
 
-from conch_tools.records import PAUSE, Note, Sentence
+from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
 from conch_tools.text.sections import SUBHEADING, closes_section, ends_section, heading_at
 from conch_tools.text.spacing import nonspace_length

@@ -1,7 +1,6 @@
-"""Clinical tokens, and the words that stand for a text in vectors and look-ups."""
+"""Clinical tokens."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,9 +18,6 @@ TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_WORD = r"\d+\.\d+|(?<!\w['’])[^\W_](?:[^\W_]|[\u0300-\u036f])*|(?![sS]\b)[^\W_]+"
-WORD = re.compile(_WORD)
-_WORD_OR_MARK = re.compile(rf"{_WORD}|[^\w\s\ufeff]")
 
 
 class Tokens(Sequence[tuple[int, int]]):
@@ -48,21 +44,3 @@ class Tokens(Sequence[tuple[int, int]]):
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return iter(self.offsets())
-
-
-def words(text: str) -> list[str]:
-    """The lower-case words of a text: `Crohn's X-ray` has crohn, x and ray."""
-    return written_words(lower(text))
-
-
-def written_words(text: str) -> list[str]:
-    return text.split() if text.replace(" ", "").isalnum() else WORD.findall(text)
-
-
-def words_and_marks(text: str) -> list[str]:
-    """As `words`, with punctuation too: it tells much about the word beside it."""
-    return _WORD_OR_MARK.findall(lower(text))
-
-
-def lower(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower())

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from conch_tools.errors import InputError
+from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import progress
-from conch_tools.vectors.words import WordVectors
 
 DIMENSIONS = 50
 MIN_EPOCHS, MAX_EPOCHS = 5, 50

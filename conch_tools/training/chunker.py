@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from conch_tools.chunking.patterns import role_of_tag
-from conch_tools.chunking.tagger import (
+from conch_tools.errors import InputError
+from conch_tools.mentions.patterns import role_of_tag
+from conch_tools.mentions.pos import (
     AFFIX_BUCKETS,
     EDGE,
     REACH,
@@ -18,9 +19,8 @@ from conch_tools.chunking.tagger import (
     word_of,
     word_rows_of,
 )
-from conch_tools.errors import InputError
-from conch_tools.records import ENGLISH
-from conch_tools.storage import Array
+from conch_tools.schema import ENGLISH
+from conch_tools.storage.matrices import Array
 from conch_tools.training.fitting import fit, seeded
 from conch_tools.training.treebanks import Tagged
 

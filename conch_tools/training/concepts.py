@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
-from conch_tools.records import ENGLISH
-from conch_tools.terminology.collection import Filters
-from conch_tools.terminology.names import is_acronym, without_clutter
-from conch_tools.terminology.semantic_types import DEFAULT_LABELS, label_of
-from conch_tools.terminology.sources import read_sources
+from conch_tools.index.names import is_acronym, without_clutter
+from conch_tools.index.semantic_types import DEFAULT_LABELS, label_of
+from conch_tools.index.sources.collection import Filters
+from conch_tools.index.sources.read import read_sources
+from conch_tools.schema import ENGLISH
 from conch_tools.text.terms import DETERMINERS
-from conch_tools.text.tokens import words
+from conch_tools.text.words import words
 
 MAX_CONCEPTS = 300_000  # the clinical ones with most names; more would not be seen in a few thousand steps
 MAX_NAME_WORDS = 10

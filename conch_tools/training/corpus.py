@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from conch_tools.records import Note, Sentence
-from conch_tools.text.tokens import words_and_marks
+from conch_tools.schema import Note, Sentence
+from conch_tools.text.words import words_and_marks
 
 LINE_WORDS = 1000  # gensim drops what a line has past 10,000 words
 MARKER_CHARACTERS = 200

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
-from conch_tools.records import Note, Sentence
+from conch_tools.index.vectors.models import VectorsPreset
+from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import progress
+from conch_tools.schema import Note, Sentence
 from conch_tools.training.corpus import corpus_file
-from conch_tools.vectors.models import VectorsPreset
-from conch_tools.vectors.words import WordVectors
 
 
 class FastTextSettings(NamedTuple):

@@ -14,8 +14,8 @@ from conch_tools.linking.interpretation import example_of
 from conch_tools.linking.labeller import FLAGS, NOTHING, SLOTS, Example, Labeller, context_of, word_features
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.linking.terms import TermFinder
-from conch_tools.records import ENGLISH, PAUSE, Span
-from conch_tools.storage import Array
+from conch_tools.schema import ENGLISH, PAUSE, Span
+from conch_tools.storage.matrices import Array
 from conch_tools.text.casing import is_shouted
 from conch_tools.training.fitting import fit, seeded
 

@@ -13,12 +13,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from conch_tools.matrices import group_means, unit
-from conch_tools.storage import Array, Floats
+from conch_tools.index.vectors.subwords import subword_buckets
+from conch_tools.index.vectors.words import WordVectors
+from conch_tools.storage.matrices import Array, Floats, group_means, unit
 from conch_tools.training.concepts import Synonyms, Words
 from conch_tools.training.fitting import descend, seeded
-from conch_tools.vectors.subwords import subword_buckets
-from conch_tools.vectors.words import WordVectors
 
 PAIRS_PER_CONCEPT = 6  # in one round
 NEIGHBOURS, NEIGHBOURHOODS = 24, 24  # a batch is so many groups of so many similar names
@@ -119,8 +118,8 @@ def _typo(word: str, random: np.random.Generator) -> str:
         return word
     at, letter = int(random.integers(2, len(word) - 1)), ascii_lowercase[random.integers(26)]
     before, own, after = word[:at], word[at], word[at + 1 :]
-    slips = [after, after[0] + own + after[1:], letter + after, own + own + after, own + after + "s"]
-    return before + slips[random.integers(len(slips))]
+    typos = [after, after[0] + own + after[1:], letter + after, own + own + after, own + after + "s"]
+    return before + typos[random.integers(len(typos))]
 
 
 def _batches(synonyms: Synonyms, model: _Model, random: np.random.Generator) -> Iterator[tuple[list[Words], Array]]:

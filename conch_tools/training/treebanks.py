@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from conch_tools.errors import InputError
 from conch_tools.formats.files import note_files
-from conch_tools.streams import decode, read_text
+from conch_tools.storage.streams import decode, read_text
 
 Tagged = list[tuple[str, str]]  # tokens with their tags
 

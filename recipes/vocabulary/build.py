@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from conch_tools.terminology.obo import Term, read_terms
+from conch_tools.index.sources.obo import Term, read_terms
 from recipes.vocabulary import drugs, mesh, ontologies, wheels
 from recipes.vocabulary.concept import Vocabulary
 from recipes.vocabulary.hierarchy import prune

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from conch_tools.terminology.obo import Synonym, Term
+from conch_tools.index.sources.obo import Synonym, Term
 from recipes.vocabulary.concept import Code, Concept
 from recipes.vocabulary.names import in_natural_order, is_short_acronym, is_usable, words
 

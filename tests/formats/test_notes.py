@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from conch_tools import tables
 from conch_tools.errors import InputError
-from conch_tools.streams import MAX_LINE_CHARACTERS
+from conch_tools.storage import tables
+from conch_tools.storage.streams import MAX_LINE_CHARACTERS
 
 
 def sentences(sh, arguments, stdin=""):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from conch_tools.index.file import Index
-from conch_tools.matrices import unit
-from conch_tools.terminology.names import without_clutter
+from conch_tools.index.names import without_clutter
+from conch_tools.storage.matrices import unit
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 from conch_tools.linking.sentences import whole_sentences
-from conch_tools.records import PAUSE
+from conch_tools.schema import PAUSE
 
 
 def test_a_pause_never_splits_a_sentence():

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from conch_tools.terminology.obo import Synonym, Term
+from conch_tools.index.sources.obo import Synonym, Term
 from recipes.vocabulary import mesh, ontologies
 from recipes.vocabulary.concept import Code
 from recipes.vocabulary.drugs import Entry, add_drugs

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.chunking.places import listed_places, places_of
+from conch_tools.mentions.offsets import listed_places, places_of
 from conch_tools.text.sentences import token_texts, tokenize
 
 PIECES = [

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from conch_tools.matrices import unit
+from conch_tools.index.vectors.words import WordVectors
+from conch_tools.storage.matrices import unit
 from conch_tools.training.treebanks import read_treebanks
-from conch_tools.vectors.words import WordVectors
 
 PROBLEMS = ["asthma", "gout", "eczema", "migraine", "anemia", "colitis"]
 DRUGS = ["aspirin", "insulin", "heparin", "digoxin", "codeine", "lithium"]

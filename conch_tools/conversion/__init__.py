@@ -1,1 +1,0 @@
-"""Spans out: to annotation tools, spreadsheets and warehouses."""

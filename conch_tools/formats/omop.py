@@ -1,0 +1,96 @@
+"""Mentions as rows of NOTE_NLP, in version 5.4 of the OMOP Common Data Model."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date
+from functools import lru_cache
+
+from conch_tools import __version__
+from conch_tools.errors import InputError
+from conch_tools.formats.athena import UNMAPPED, Athena
+from conch_tools.reporting import warn
+from conch_tools.schema import Span
+
+MAX_INTEGER = 2**31 - 1
+SNIPPET_CHARACTERS = 250
+
+# Each column, with the length of its varchar if it is one.
+COLUMNS = {
+    "note_nlp_id": None,
+    "note_id": None,
+    "section_concept_id": None,
+    "snippet": SNIPPET_CHARACTERS,
+    "offset": 50,
+    "lexical_variant": 250,
+    "note_nlp_concept_id": None,
+    "note_nlp_source_concept_id": None,
+    "nlp_system": 250,
+    "nlp_date": None,
+    "nlp_datetime": None,
+    "term_exists": 1,
+    "term_temporal": 50,
+    "term_modifiers": 2000,
+}
+_MODIFIERS = ("label", "assertion", "status", "section", "cui", "score")
+
+
+def note_nlp_rows(spans: Iterable[Span], athena: Athena | None, first_id: int, day: date) -> Iterator[list[object]]:
+    """The header, and then a row for each mention, or for each standard concept if it maps to several."""
+    yield list(COLUMNS)
+    mapped = lru_cache(maxsize=100_000)(athena.mapping if athena else lambda _: UNMAPPED)
+    counts, row_id = Counter[str](), first_id
+    for span in spans:
+        source, standard = mapped((*(span.get("codes") or ()), span.get("cui") or ""))
+        note_id, exists = _note_id(span), _term_exists(span)
+        for concept in standard:
+            system = f"conch-tools {__version__}" + (f", index {span['index']}" if "index" in span else "")
+            row = [row_id, note_id, None, _snippet(span), span["start"], span["text"], concept, source, system]
+            row += [day.isoformat(), None, exists, _temporal(span), _modifiers(span)]
+            counts["rows without a standard concept, which have the id 0"] += bool(athena) and not concept
+            counts["rows with an id past a 32-bit integer, which need a bigint"] += max(row_id, note_id) > MAX_INTEGER
+            counts["rows without term_exists, which needs conch-assert"] += exists is None
+            counts["rows whose lexical_variant was cut"] += len(span["text"]) > (COLUMNS["lexical_variant"] or 0)
+            yield [_fitted(cell, length) for cell, length in zip(row, COLUMNS.values(), strict=True)]
+            row_id += 1
+    for kind, count in counts.items():
+        if count:
+            warn(f"{kind}: {count:,} of {row_id - first_id:,}")
+
+
+def _fitted(cell: object, length: int | None) -> object:
+    """A database refuses NUL, and some loaders take a line break for the end of a row."""
+    return " ".join(cell.replace("\0", " ").split())[:length] if isinstance(cell, str) else cell
+
+
+def _note_id(span: Span) -> int:
+    if not (span["doc"].isascii() and span["doc"].isdecimal() and len(span["doc"]) < 20):
+        raise InputError(
+            f"doc {span['doc']}: OMOP's note_id is a whole number; take it from the NOTE table, with --id-field"
+        )
+    return int(span["doc"])
+
+
+def _term_exists(span: Span) -> str | None:
+    """Y if the patient has or had it. i2b2's `conditional`, as in pain on exertion, is such a case."""
+    if not span.get("assertion"):
+        return None
+    return "Y" if span["assertion"] in ("present", "conditional") and span.get("status") != "allergy" else "N"
+
+
+def _temporal(span: Span) -> str | None:
+    if "historical" not in span:
+        return None
+    return "past" if span["historical"] or span.get("status") == "stopped" else "present"
+
+
+def _modifiers(span: Span) -> str:
+    return ";".join(f"{field}={value}" for field in _MODIFIERS if (value := span.get(field)) is not None)
+
+
+def _snippet(span: Span) -> str | None:
+    """The sentence, or as much of it as fits around the mention."""
+    if "sentence" not in span or "sentence_start" not in span:
+        return None
+    sentence, middle = span["sentence"], (span["start"] + span["end"]) // 2 - span["sentence_start"]
+    first = max(min(middle - SNIPPET_CHARACTERS // 2, len(sentence) - SNIPPET_CHARACTERS), 0)
+    return sentence[first : first + SNIPPET_CHARACTERS]

@@ -1,0 +1,109 @@
+"""Word vectors: a row for each known word, and subword rows for all the others."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import xxhash
+
+from conch_tools.index.vectors.subwords import subword_buckets
+from conch_tools.index.vectors.typos import meant_row, pack_typos
+from conch_tools.storage import model_file
+from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, unit
+from conch_tools.storage.model_file import nest, unnest
+from conch_tools.storage.packed import PackedBytes, PackedKeys, key_hash, pack_keys, pack_strings
+
+KIND = model_file.Kind("vectors", 1, "conch-train vectors")
+CACHED_WORDS = 50_000
+
+
+class WordVectors:
+    def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        self.settings, self.arrays = dict(settings), dict(arrays)
+        self.fingerprint: str = settings["fingerprint"]
+        self.table, self.buckets = arrays["table"], arrays["buckets"]
+        self.dimensions: int = self.table.shape[1]
+        self.words = PackedBytes(unnest("words", arrays))
+        self._rows = PackedKeys(unnest("rows", arrays))
+        self._typos = PackedKeys(unnest("slips", arrays)) if "slips.hashes" in arrays else None
+        self._cache = RowCache(lambda words: [self.look_up(words)], CACHED_WORDS)
+
+    @classmethod
+    def of(
+        cls,
+        words: Sequence[str],
+        table: Array,
+        buckets: Array | None = None,
+        ngrams: Sequence[int] = (3, 5),
+        correctable: Collection[str] = (),
+    ) -> Self:
+        """Vectors for distinct lower-case words, commonest first. `ngrams` is the shortest and longest subword.
+
+        A misspelling of a `correctable` word gets that word's vector.
+        """
+        arrays = {
+            "table": np.ascontiguousarray(table, np.float16),
+            "buckets": np.ascontiguousarray(table[:0] if buckets is None else buckets, np.float16),
+            **nest("words", pack_strings(words)),
+            **nest("rows", pack_keys(np.fromiter(map(key_hash, words), np.uint64, len(words)))),
+        }
+        if correctable:
+            arrays |= nest("slips", pack_typos((word, row) for row, word in enumerate(words) if word in correctable))
+        checksum = xxhash.xxh3_64(bytes(ngrams))
+        for array in arrays.values():
+            checksum.update(array.reshape(-1).view(np.uint8).data)
+        return cls({"fingerprint": checksum.hexdigest(), "ngrams": list(ngrams)}, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = model_file.load(path, KIND)
+        return cls(stored.settings, stored.arrays)
+
+    def save(self, path: Path) -> None:
+        model_file.save(path, KIND, self.settings, self.arrays)
+
+    def row(self, word: str) -> int:
+        """The word's row of the table, or -1."""
+        rows = self._rows.get(word)
+        return rows[0] if rows else -1
+
+    def look_up(self, words: Sequence[str]) -> Floats:
+        """An unknown word has the vector of the word that was meant, or the mean of its subwords, or zeros."""
+        rows = np.fromiter(map(self.row, words), np.intp, len(words))
+        if self._typos:
+            for position in np.flatnonzero(rows < 0).tolist():
+                rows[position] = meant_row(words[position], self._typos)
+        vectors = self.table[rows].astype(np.float32)
+        unknown = np.flatnonzero(rows < 0)
+        vectors[unknown] = self.from_subwords([words[position] for position in unknown.tolist()])
+        return vectors
+
+    def from_subwords(self, words: Sequence[str]) -> Floats:
+        if not len(self.buckets) or not words:
+            return np.zeros((len(words), self.dimensions), np.float32)
+        shortest, longest = self.settings["ngrams"]
+        return group_means(self.buckets, *subword_buckets(words, shortest, longest, len(self.buckets)))
+
+    def cached(self, words: Sequence[str]) -> Floats:
+        rows = self._cache.rows(words)
+        vectors: Floats = self._cache.tables[0][rows]
+        return vectors
+
+    def means(self, groups: Sequence[Sequence[str]], weights: Floats | None = None) -> Floats:
+        """The mean vector of each group of words (Tulkens et al., eq. 1). `weights` has one for every word."""
+        rows = self._cache.rows(list(chain.from_iterable(groups)))
+        sizes = np.fromiter(map(len, groups), np.intp, len(groups))
+        return group_means(self._cache.tables[0], rows, sizes, weights)
+
+    def standardised(self) -> "WordVectors":
+        """Centred, and with words of length one, so that a cosine means the same whatever trained them."""
+        centre = self.table.mean(axis=0, dtype=np.float32)
+        table, buckets = np.empty_like(self.table), np.empty_like(self.buckets)
+        typical_length = np.median(np.linalg.norm(self.table[-10_000:] - centre, axis=1))
+        for start in range(0, max(len(table), len(buckets)), 50_000):
+            part = slice(start, start + 50_000)
+            table[part] = unit(self.table[part] - centre)
+            buckets[part] = (self.buckets[part] - centre) / typical_length
+        return WordVectors.of(list(self.words.strings()), table, buckets, self.settings["ngrams"])

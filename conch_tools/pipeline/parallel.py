@@ -1,0 +1,71 @@
+"""A stream of notes, in parcels, through several workers. The parent only reads notes and writes bytes."""
+
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from itertools import chain
+from typing import BinaryIO, NamedTuple, cast
+
+from conch_tools.errors import InputError
+from conch_tools.formats.jsonl import write_records
+from conch_tools.pipeline.stages import RECORD_CHARACTERS, Stages, ends_note
+from conch_tools.pipeline.workers import Lost, Workers
+from conch_tools.schema import PAUSE, Note, Sentence, Span
+
+PARCEL_CHARACTERS = 100_000  # a tenth of a second's work
+
+
+class Task(NamedTuple):
+    records: list[Note | Sentence]
+    continues: bool  # a note of the parcel before
+    final: bool = False
+
+
+def write_in_parallel(notes: Iterable[Note | Sentence], stages: Stages, jobs: int, out: BinaryIO) -> None:
+    stages.share()
+    with Workers[Task, bytes](jobs, lambda parcels: _serve(parcels, stages)) as workers:
+        for result in workers.results(_parcels(notes), lambda parcel: parcel.continues):
+            if isinstance(result, Lost):
+                raise InputError(f"the output is incomplete (conch-batch would go on): {result.cause}")
+            if result is PAUSE:
+                out.flush()
+            else:
+                out.write(result)
+
+
+def _parcels(notes: Iterable[Note | Sentence]) -> Iterator[Task]:
+    """Parcels end with a note, unless the note is very long or the input pauses in it."""
+    records: list[Note | Sentence] = []
+    size, continues, in_note = 0, False, False
+    for record in notes:
+        if record is not PAUSE:
+            records.append(record)
+            size += len(record["text"]) + RECORD_CHARACTERS
+            in_note = not ends_note(record)
+        if records and (record is PAUSE or size >= PARCEL_CHARACTERS * (4 if in_note else 1)):
+            yield Task(records, continues)
+            records, size, continues = [], 0, in_note
+        if record is PAUSE:
+            yield cast("Task", PAUSE)
+    if records or in_note:
+        yield Task(records, continues, final=True)
+
+
+def _serve(parcels: Iterator[Task], stages: Stages) -> Iterator[bytes]:
+    """One run of the stages for all of a worker's parcels, so that they keep their caches and an unfinished note."""
+
+    def records() -> Iterator[Note | Sentence]:
+        for parcel in parcels:
+            yield from parcel.records
+            if parcel.final:
+                return
+            yield PAUSE
+
+    spans: list[Span] = []
+    for span in chain(stages.mentions(records()), [PAUSE]):
+        if span is PAUSE:
+            encoded = BytesIO()
+            write_records(spans, encoded)
+            yield encoded.getvalue()
+            spans.clear()
+        else:
+            spans.append(span)

@@ -1,0 +1,76 @@
+"""The stages, loaded once and joined without JSON between them."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from typing import cast
+
+from conch_tools.errors import InputError, UsageError, require_extra
+from conch_tools.index.compose import compose
+from conch_tools.index.default import open_index
+from conch_tools.index.vectors.models import Composition, Method
+from conch_tools.linking.stage import Linker, link
+from conch_tools.mentions.settings import FinderSettings
+from conch_tools.mentions.stage import Chunker, chunk
+from conch_tools.pipeline.settings import Settings
+from conch_tools.qualifiers.assertion.rules import load_rules
+from conch_tools.qualifiers.assertion.stage import assert_spans
+from conch_tools.schema import ENGLISH, Note, Sentence, Span
+from conch_tools.text.sentences import tokenize
+
+RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
+
+
+class Stages:
+    def __init__(self, settings: Settings) -> None:
+        self.index = open_index(settings.index_file)
+        self.settings = settings._replace(index_file=self.index.path)
+        self._find = _finder(settings.find)
+        self._linker = Linker(self.index, settings.link)
+        self._rules = load_rules(settings.rules)
+        if self.index.language != ENGLISH and not settings.rules:
+            raise InputError(
+                f"{self.index.path}: the index is in {self.index.language}, but the bundled assertion rules are "
+                "English; give yours with --rules"
+            )
+
+    def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
+        spans = self._find(tokenize(notes))
+        how, index = self.settings.composition, self.index
+        # Few phrases are searched for, so in the usual case the link stage composes just those.
+        if (how, index.method, index.language) != (Composition.FOCUS, Method.NAMES, ENGLISH):
+            spans = compose(spans, index.vectors, how, index.language)
+        return assert_spans(link(spans, self._linker), self._rules)
+
+    def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:
+        """Each mention with its note's position, since ids can repeat. The caller sets its `doc`."""
+        numbered = (
+            cast("Note | Sentence", {**record, "doc" if "tokens" in record else "id": str(position)})
+            for position, records in enumerate(notes)
+            for record in records
+        )
+        return ((int(span["doc"]), span) for span in self.mentions(numbered))
+
+    def share(self) -> None:
+        """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""
+        if self.index.method is Method.NAMES:
+            _ = self.index.graph
+        gc.freeze()
+
+
+def _finder(settings: FinderSettings) -> Callable[[Iterable[Sentence]], Iterator[Span]]:
+    if settings.tagger is None:
+        chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
+        return lambda sentences: chunk(sentences, chunker)
+    if settings.chunker or settings.grammar:
+        raise UsageError("a tagger takes the chunker's place; drop --tagger, or else --chunker and --grammar")
+    require_extra("train", "torch")
+    from conch_tools.training.tagger.hardware import keep_to_one_core
+    from conch_tools.training.tagger.tag import Tagger, tag
+
+    keep_to_one_core()
+    tagger = Tagger(settings.tagger, settings.abbreviations, settings.window)
+    return lambda sentences: tag(sentences, tagger)
+
+
+def ends_note(record: Note | Sentence) -> bool:
+    return "last" in record if "tokens" in record else not record.get("continued")

@@ -1,0 +1,1 @@
+"""What a note says about each mention: its assertion and its attributes."""

@@ -1,0 +1,197 @@
+"""The records that pass between stages.
+
+Each field is declared here, once. The checks of input, the columns of Parquet and Spark, and conch-spans(5) all come
+from these declarations.
+"""
+
+from collections.abc import Iterable, Iterator
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, NotRequired, Required, TypedDict, TypeVar, get_args, get_origin
+
+ENGLISH = "ENG"  # UMLS's code, and the `language` of a span that has none
+WINDOW = 10  # tokens in `left` and in `right`, by default
+UNTYPED_LABEL = "concept"  # of a concept without a semantic type
+PROBLEM, TREATMENT, TEST, SOCIAL = ROLES = "problem", "treatment", "test", "social"
+
+# Stands in a stream where the input has paused. A stage then emits all that it can decide, and passes it on.
+PAUSE: Any = {}
+
+
+class Field(NamedTuple):
+    command: str  # that writes it, without `conch-`; empty for a field of every record
+    meaning: str
+    column: int = 0  # its place in Parquet and Spark, if it has one. A new column takes the next number
+    checked: bool = False  # a record in which it has another type is refused
+    removed_by: str = ""  # the last command that needs it
+
+
+class Note(TypedDict):
+    id: str
+    text: str
+    meta: NotRequired[dict[str, Any]]
+    continued: NotRequired[bool]  # the next record holds more of this note's text
+
+
+class Located(TypedDict, total=False):
+    """What sentences and spans share."""
+
+    doc: Required[Annotated[str, Field("", "The note's id.", 1, True)]]
+    start: Required[Annotated[int, Field("", "The offset of the sentence or phrase.", 2, True)]]
+    end: Required[Annotated[int, Field("", "The offset just after it.", 3, True)]]
+    text: Required[Annotated[str, Field("", "Its text.", 4, True)]]
+    nonspace_start: Annotated[
+        int, Field("", "How many non-space characters come before it, which places it in a BIO file.", 25, True)
+    ]
+    section: Annotated[
+        str | None, Field("", "The normalised name of its section, such as `family_history`, or null.", 12, True)
+    ]
+    meta: Annotated[dict[str, Any] | None, Field("", "The columns named with `--keep`.", checked=True)]
+    last: Annotated[
+        bool, Field("", "True for a note's last sentence, or a sentence's last candidate.", removed_by="link")
+    ]
+
+
+class Sentence(Located, total=False):
+    """Its fields that a span lacks stay with it. Any other, such as `meta`, is copied to each of its spans."""
+
+    tokens: Annotated[list[list[int]], Field("tokenize", "A start and an end for each token.", checked=True)]
+    heading: Annotated[bool, Field("tokenize", "True for a heading, which holds no mention.")]
+
+
+class Candidate(TypedDict):
+    cui: str
+    name: str
+    score: float
+
+
+class Span(Located, total=False):
+    sentence: Annotated[str, Field("chunk", "The phrase's sentence.", 23, True)]
+    sentence_start: Annotated[int, Field("chunk", "The sentence's offset.", 24, True)]
+    label: Annotated[
+        str | None,
+        Field("chunk", "`problem`, `treatment`, `test` or `social`, unless the index or tagger has others.", 5, True),
+    ]
+    confidence: Annotated[
+        float, Field("chunk", "The finder's or tagger's probability that the span is a mention with this label.", 21)
+    ]
+    expansion: Annotated[str, Field("chunk", "The phrase with its abbreviations spelt out.", 20, True)]
+    senses: Annotated[list[str], Field("chunk", "Every expansion, if an abbreviation has several.", 0, True, "link")]
+    shorthand: Annotated[bool, Field("chunk", "True if the expansion rests on the bundled list.", removed_by="link")]
+    head: Annotated[str, Field("chunk", "The phrase's main word, in lower case.", 0, True, "link")]
+    left: Annotated[list[str], Field("chunk", "The tokens before the phrase, in lower case.", 0, True, "link")]
+    right: Annotated[list[str], Field("chunk", "The tokens after it.", 0, True, "link")]
+    finder: Annotated[
+        bool,
+        Field(
+            "chunk",
+            "True for the finder's records. A sentence without a mention gets one with an empty `text`, so that "
+            "conch-link can look for a site's terms in it.",
+            removed_by="link",
+        ),
+    ]
+    defined: Annotated[
+        dict[str, list[str]],
+        Field("chunk", "The sentence's abbreviations that the note or the site defines.", 0, True, "link"),
+    ]
+    neighbours: Annotated[
+        list[list[Any]],
+        Field(
+            "chunk",
+            "The start, end and role of each of the sentence's mentions, if it has several, counted from its start. "
+            "So a filter cannot hand one mention's dose to another.",
+            checked=True,
+            removed_by="qualify",
+        ),
+    ]
+    gold_label: Annotated[str, Field("chunk", "With `--gold`, the gold's label.")]
+    gold_cui: Annotated[list[str], Field("chunk", "With `--gold`, the gold's concept ids.")]
+    gold_assertion: Annotated[str, Field("chunk", "With `--gold`, the gold's assertion.")]
+
+    vector: Annotated[str, Field("compose", "Little-endian float16 numbers, in base64.", 0, True, "link")]
+    space: Annotated[
+        str, Field("compose", "The fingerprint of the word vectors, a slash, and the composition.", 0, True, "link")
+    ]
+
+    cui: Annotated[str | None, Field("link", "The concept's id in the index, or null if none is close.", 6, True)]
+    name: Annotated[str | None, Field("link", "The concept's preferred name.", 7)]
+    role: Annotated[
+        str, Field("link", "The default label that `label` stands for, if a label map renamed it.", 0, True)
+    ]
+    types: Annotated[list[str] | None, Field("link", "The concept's semantic types.", 16, True)]
+    codes: Annotated[list[str] | None, Field("link", "All of the concept's codes, as SOURCE:CODE.", 17, True)]
+    code: Annotated[
+        str | None,
+        Field("link", "The one standard code for these words, such as `ICD10CM:M25.561`, or null.", 28, True),
+    ]
+    code_name: Annotated[str | None, Field("link", "That code's official name.", 29, True)]
+    score: Annotated[float | None, Field("link", "From 0 to 1: about the chance that the link is right.", 13)]
+    match: Annotated[str | None, Field("link", "`exact`, `abbreviation`, `vector` or `override`.", 14)]
+    matched_name: Annotated[str | None, Field("link", "The name that matched.", 15)]
+    term_start: Annotated[
+        int, Field("link", "The start of the words that name the concept or, without one, of the head.", 18, True)
+    ]
+    term_end: Annotated[int, Field("link", "Their end.", 19, True)]
+    candidates: Annotated[
+        list[Candidate], Field("link", "With `--top`, the best concepts, each with `cui`, `name` and `score`.", 22)
+    ]
+    index: Annotated[str, Field("link", "The index's fingerprint.", 26)]
+    language: Annotated[str, Field("link", "The index's language, unless it is English.", 27)]
+
+    assertion: Annotated[
+        str | None,
+        Field("assert", "`present`, `absent`, `possible`, `conditional`, `hypothetical` or `someone_else`.", 8, True),
+    ]
+    historical: Annotated[bool, Field("assert", "True if it is told as history, which need not be over.", 9)]
+    status: Annotated[str | None, Field("assert", "`stopped`, `allergy` or null.", 10)]
+    cue: Annotated[str | None, Field("assert", "The words that decided, or null.", 11)]
+
+
+def _declared(record: type) -> dict[str, tuple[Any, Field]]:
+    hints = {
+        name: get_args(hint)[0] if get_origin(hint) is Required else hint
+        for name, hint in record.__annotations__.items()
+    }
+    return {name: (hint.__origin__, hint.__metadata__[0]) for name, hint in hints.items()}
+
+
+FIELDS = _declared(Sentence) | _declared(Span)  # each field's Python type and declaration
+COLUMNS = {name: hint for name, (hint, own) in sorted(FIELDS.items(), key=lambda item: item[1][1].column) if own.column}
+SPAN_FIELDS = dict.fromkeys(["doc", "start", "end", "text"], "give spans as conch-chunk writes them")
+
+Record = TypeVar("Record", Note, Sentence, Span)
+
+
+def json_types(hint: Any) -> tuple[type, ...]:
+    """The classes that a value may have: `list[str] | None` gives list and NoneType."""
+    return tuple(get_origin(own) or own for own in (get_args(hint) if isinstance(hint, UnionType) else [hint]))
+
+
+def removed_by(command: str) -> tuple[str, ...]:
+    return tuple(name for name, (_, field) in FIELDS.items() if field.removed_by == command)
+
+
+def is_placeholder(span: Span) -> bool:
+    """Whether the record only carries a sentence in which the finder saw no mention."""
+    return "finder" in span and not span["text"]
+
+
+def role_of(span: Span) -> str | None:
+    """What kind of mention it is, whatever a label map calls it."""
+    label = span.get("role") or span.get("label") or span.get("gold_label")
+    return str(label).lower() if label else None
+
+
+def batches(records: Iterable[Record], size: int) -> Iterator[tuple[list[Record], list[Record]]]:
+    """Lists of up to `size` records, each with what to emit after it: PAUSE if a pause ended it, or nothing."""
+    batch: list[Record] = []
+    for record in records:
+        if record is PAUSE:
+            yield batch, [PAUSE]
+            batch = []
+        else:
+            batch.append(record)
+            if len(batch) == size:
+                yield batch, []
+                batch = []
+    if batch:
+        yield batch, []

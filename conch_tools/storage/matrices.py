@@ -1,0 +1,108 @@
+"""Batched arithmetic whose result for a row never depends on the other rows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+
+BLOCK_ROWS = 64
+
+
+def multiply(rows: Floats, weights: Floats) -> Floats:
+    """`rows @ weights` in blocks of one shape, since BLAS rounds differently for each shape."""
+    padded = np.ascontiguousarray(rows, np.float32)
+    if missing := -len(rows) % BLOCK_ROWS:
+        padded = np.concatenate([padded, np.zeros((missing, rows.shape[1]), np.float32)])
+    product = padded.reshape(-1, BLOCK_ROWS, rows.shape[1]) @ weights
+    return product.reshape(-1, weights.shape[1])[: len(rows)]
+
+
+def nearest_rows(queries: Floats, blocks: Iterable[tuple[Array, Floats]], count: int) -> tuple[Array, Floats]:
+    """For each query, the numbers of the `count` rows with the greatest products, and those, greatest first.
+
+    Each block is the numbers of some rows, and the rows. Of equal rows, the lowest number comes first.
+    """
+    best_numbers, best = np.zeros((len(queries), 0), np.intp), np.zeros((len(queries), 0), np.float32)
+    for numbers, rows in blocks:
+        if len(rows) and len(queries):
+            columns = np.ascontiguousarray(rows.T)
+            parts = (queries[start : start + 4 * BLOCK_ROWS] for start in range(0, len(queries), 4 * BLOCK_ROWS))
+            places, products = zip(*(greatest(multiply(part, columns), count) for part in parts), strict=True)
+            best_numbers, best = (
+                np.hstack([best_numbers, numbers[np.vstack(places)]]),
+                np.hstack([best, np.vstack(products)]),
+            )
+            keep = np.lexsort((best_numbers, -best), axis=1)[:, :count]
+            best_numbers, best = np.take_along_axis(best_numbers, keep, 1), np.take_along_axis(best, keep, 1)
+    return best_numbers, best
+
+
+def greatest(table: Array, count: int) -> tuple[Array, Array]:
+    """The columns of each row's `count` greatest values, and those, greatest first and then leftmost."""
+    count = min(count, table.shape[1])
+    if count == 1:
+        places = table.argmax(axis=1)[:, None]
+    else:
+        floors = np.partition(table, -count, axis=1)[:, -count]
+        reaching = (np.flatnonzero(row >= floor) for row, floor in zip(table, floors, strict=True))
+        places = np.array(
+            [own[np.argsort(-row[own], kind="stable")[:count]] for row, own in zip(table, reaching, strict=True)]
+        )
+    return places, np.take_along_axis(table, places, 1)
+
+
+def unit(rows: Array) -> Floats:
+    """Rows scaled to length one. A zero row stays zero."""
+    rows = rows.astype(np.float32, copy=False)
+    scaled: Floats = rows / np.maximum(np.sqrt((rows * rows).sum(axis=-1, keepdims=True)), np.float32(1e-12))
+    return scaled
+
+
+def group_means(table: Array, members: Array, sizes: Array, weights: Floats | None = None) -> Floats:
+    """For each run of `sizes[i]` members, the mean of their weighted rows of the table. No members give zeros."""
+    means = np.zeros((len(sizes), table.shape[1]), np.float32)
+    starts = np.cumsum(sizes) - sizes
+    for size in set(sizes.tolist()) - {0}:  # np.unique would import numpy.ma, which slows the start
+        groups = np.flatnonzero(sizes == size)
+        positions = starts[groups] + np.arange(size)[:, None]
+        rows = table[members[positions]].astype(np.float32, copy=False)
+        if weights is not None:
+            rows *= weights[positions][..., None]
+        means[groups] = rows.sum(axis=0) / np.float32(size)
+    return means
+
+
+class _Numbering(dict[str, int]):
+    def __missing__(self, key: str) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+class RowCache:
+    """Tables with a row for each string seen lately. They start afresh when full, so memory levels off."""
+
+    def __init__(self, compute: Callable[[list[str]], Sequence[Array]], capacity: int) -> None:
+        """`compute` gives each table's rows for some strings."""
+        self._compute, self._capacity = compute, capacity
+        self._rows = _Numbering()
+        # The batch that fills them runs over. Rows that are never written take no memory.
+        self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([""])]
+
+    def rows(self, keys: Sequence[str]) -> Array:
+        """The row of the `tables` for each key, good until the next call."""
+        if len(self._rows) >= self._capacity:
+            self._rows.clear()
+        first = len(self._rows)
+        rows = np.fromiter(map(self._rows.__getitem__, keys), np.intp, len(keys))
+        if (end := len(self._rows)) > first:
+            if end > len(self.tables[0]):
+                self.tables = [np.resize(table, (end, *table.shape[1:])) for table in self.tables]
+            new = list(islice(reversed(self._rows), end - first))[::-1]
+            for table, computed in zip(self.tables, self._compute(new), strict=True):
+                table[first:end] = computed
+        return rows
