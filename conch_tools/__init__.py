@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conch_tools.api import Extractor as Extractor
+    from conch_tools.api import extract_dataframe as extract_dataframe
     from conch_tools.errors import InputError as InputError
     from conch_tools.errors import UsageError as UsageError
-    from conch_tools.pipeline.spark import extract_dataframe as extract_dataframe
     from conch_tools.schema import Span as Span
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "Extractor": "api",
     "Span": "schema",
     "InputError": "errors",
     "UsageError": "errors",
-    "extract_dataframe": "pipeline.spark",
+    "extract_dataframe": "api",
 }
 
 

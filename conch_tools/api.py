@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, cast
 
 from conch_tools.errors import InputError, UsageError
+from conch_tools.formats.exports import choose_columns
+from conch_tools.formats.layout import NoteLayout
 from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.mentions.settings import FinderSettings
@@ -15,6 +17,7 @@ from conch_tools.schema import WINDOW, Note, Span
 from conch_tools.storage.streams import undecoded_at
 
 File = str | PathLike[str] | None
+Frame = TypeVar("Frame")  # of pandas or Spark
 
 
 class Extractor:
@@ -77,6 +80,33 @@ class Extractor:
     def extract_notes(self, notes: Iterable[Mapping[str, Any]]) -> Iterator[Span]:
         """The mentions of a stream of notes, each with `id`, `text` and perhaps `meta`. It reads some notes ahead."""
         return self._stages.mentions(_note(note, number) for number, note in enumerate(notes, 1))
+
+
+def extract_dataframe(
+    notes: Frame,
+    extractor: Extractor | None = None,
+    *,
+    id_field: str | None = None,
+    text_field: str | None = None,
+    keep: Sequence[str] = (),
+) -> Frame:
+    """A row for each mention in a pandas or Spark DataFrame of notes. The columns of `keep` come along as they are."""
+    frame: Any = notes
+    libraries = {kind.__module__.partition(".")[0] for kind in type(frame).__mro__ if kind.__name__ == "DataFrame"}
+    if "pandas" not in libraries and not ("pyspark" in libraries and hasattr(frame, "mapInArrow")):
+        raise UsageError("give a DataFrame of pandas or of Spark SQL")
+    layout = NoteLayout(id_field=id_field, text_field=text_field, keep=_items(keep))
+    columns = choose_columns([str(name) for name in frame.columns], layout)
+    if columns.id is None:
+        raise InputError("no column has a usual name for an id; name one with id_field")
+    stages = (extractor or Extractor())._stages
+    if "pandas" in libraries:
+        from conch_tools.pipeline.frames import pandas_mentions
+
+        return cast("Frame", pandas_mentions(frame, columns, stages))
+    from conch_tools.pipeline.spark import spark_mentions
+
+    return cast("Frame", spark_mentions(frame, columns, stages.settings))
 
 
 def _path(file: File) -> Path | None:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import typer
 
@@ -60,7 +60,43 @@ def print_text(text: str) -> None:
 
 def tell(message: object) -> None:
     """One line on stderr, after the command's name."""
-    print(f"{Path(sys.argv[0]).name}: {visible(' '.join(str(message).splitlines()))}", file=sys.stderr)
+    with suppress(OSError):  # a launcher may have left a file that is open for reading on a closed stderr
+        print(f"{Path(sys.argv[0]).name}: {visible(' '.join(str(message).splitlines()))}", file=sys.stderr)
+
+
+def _plug_closed_streams() -> None:
+    """Put /dev/null on a closed stdin, stdout or stderr, or else a file that we open would take its place.
+
+    Stdin and stdout get it the wrong way round, so that using them is still an error.
+    """
+    for name, flags, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
+
+
+def _protect_inputs(command: Any) -> None:
+    """Make a command, and each of its subcommands, refuse an --out that is its data: an argument, --notes or --gold."""
+    for subcommand in getattr(command, "commands", {}).values():
+        _protect_inputs(subcommand)
+    names = [own.name for own in command.params if own.name in ("notes", "gold") or own.param_type_name == "argument"]
+    callback = command.callback
+
+    def checked(**given: Any) -> Any:
+        if given["out"] and (out := Path(given["out"])).is_file():
+            for name in names:
+                for path in map(str, given[name] if isinstance(given[name], list | tuple) else [given[name] or ""]):
+                    if path and _is_read(out, Path(path), whole_folder=name == "notes"):
+                        raise UsageError(f"{out} is also the input, which would be lost; give --out another file")
+        return callback(**given)
+
+    if any(own.name == "out" for own in command.params):
+        command.callback = checked
+
+
+def _is_read(file: Path, source: Path, whole_folder: bool) -> bool:
+    if source == STDIN:
+        return os.path.samestat(file.stat(), os.fstat(0))
+    return source.exists() and (file.samefile(source) or (whole_folder and source.resolve() in file.resolve().parents))
 
 
 def run(app: typer.Typer) -> NoReturn:
@@ -71,6 +107,7 @@ def run(app: typer.Typer) -> NoReturn:
         tell(message)
         sys.exit(status)
 
+    _plug_closed_streams()
     # Stages run side by side, so BLAS threads would only fight them for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(5_000_000, 50, 50)  # the caches hold millions of objects, and hardly any cycle
@@ -80,7 +117,8 @@ def run(app: typer.Typer) -> NoReturn:
     warnings.simplefilter("always", ConchWarning)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
-        status = typer.main.get_command(app).main(prog_name=name, standalone_mode=False)
+        _protect_inputs(command := typer.main.get_command(app))
+        status = command.main(prog_name=name, standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
     except typer.TyperException as error:

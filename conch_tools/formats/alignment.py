@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 
-from conch_tools.errors import InputError
+from conch_tools.errors import InputError, doc_name
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.schema import PAUSE, Span
 from conch_tools.text.spacing import nonspace_length, without_space
@@ -106,7 +106,7 @@ class GoldPlacer:
         """The mentions of other annotated notes as `align` gives spans: a list for each gold note."""
         placed: list[list[Span]] = [[] for _ in self._gold.notes]
         for number, note in enumerate(notes, 1):
-            doc, ruler = note.id or f"number {number}", _Ruler(note.text)
+            doc, ruler = note.id or f"#{number}", _Ruler(note.text)
             base = self._base(doc, note.text)
             for start, end, label, cuis, assertion in note.mentions:
                 span = Span(doc=doc, start=start, end=end, text=note.text[start:end], label=label, codes=list(cuis))
@@ -142,7 +142,7 @@ def _difference(doc: str, text: str, expected: str) -> InputError:
     pairs = enumerate(zip(squeezed, expected, strict=False))
     same = next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(squeezed), len(expected)))
     offset = _Ruler(text).span(same, same + 1)[0] if squeezed else 0
-    return InputError(f"doc {doc}, offset {offset}: the text differs from the gold's; {_SAME_NOTES}")
+    return InputError(f"{doc_name(doc)}, offset {offset}: the text differs from the gold's; {_SAME_NOTES}")
 
 
 def align(gold: Sequence[GoldNote], spans: Iterable[Span]) -> list[list[Span]]:
@@ -228,8 +228,8 @@ def _sentence_quote(span: Span) -> tuple[int, str] | None:
 
 
 def _place(span: Span) -> str:
-    return f"doc {span['doc']}, offset {span['start']}"
+    return f"{doc_name(span['doc'])}, offset {span['start']}"
 
 
 def _unknown(doc: str) -> InputError:
-    return InputError(f"doc {doc}: no gold note has this id; give the notes the gold's ids, or leave its records out")
+    return InputError(f"{doc_name(doc)}: no gold note has this id; give the notes the gold's ids, or drop its records")

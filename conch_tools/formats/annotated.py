@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from conch_tools.errors import InputError
+from conch_tools.errors import InputError, doc_name
 from conch_tools.formats.alignment import GoldPlacer
 from conch_tools.formats.files import file_id
 from conch_tools.formats.gold import read_annotations
@@ -30,7 +30,7 @@ class Annotated(NamedTuple):
             Mention(span["start"], span["end"], label_of(span), _cuis(span), span.get("assertion"))
             for span in self.spans
         ]
-        return standoff_note(self.id, self.text, mentions, f"doc {self.id}", repairs)
+        return standoff_note(self.id, self.text, mentions, doc_name(self.id), repairs)
 
 
 def label_of(span: Span) -> str:
@@ -102,9 +102,11 @@ def with_notes(spans: Iterable[Span], paths: Sequence[Path], layout: NoteLayout)
         for span in own:
             if note["text"][span["start"] : span["end"]] != span["text"]:
                 raise InputError(
-                    f"doc {span['doc']}, offset {span['start']}: the span's text differs from the note's; "
-                    "give the notes that the spans came from, as files with distinct ids"
+                    f"{doc_name(span['doc'])}, offset {span['start']}: the span's text differs from the note's; "
+                    "give the notes that the spans came from, with distinct ids and the same --markup and --line-field"
                 )
         yield Annotated(note["id"], note["text"], own)
     if by_doc:
-        raise InputError(f"doc {next(iter(by_doc))}: no note has this id; give --notes what conch-chunk was given")
+        raise InputError(
+            f"{doc_name(next(iter(by_doc)))}: no note has this id; give --notes what conch-chunk was given"
+        )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
 
-from conch_tools.errors import InputError
+from conch_tools.errors import InputError, doc_name
 from conch_tools.formats.annotated import Annotated
 from conch_tools.formats.bio import bio_text
 from conch_tools.formats.brat import brat_configuration, brat_files
@@ -15,6 +15,7 @@ from conch_tools.formats.i2b2 import i2b2_files
 from conch_tools.formats.layout import SpanFormat
 from conch_tools.formats.mentions import Repairs
 from conch_tools.formats.pubtator import pubtator_text
+from conch_tools.storage.streams import copy_access
 
 
 def write_text(notes: Iterable[Annotated], form: SpanFormat, out: BinaryIO) -> None:
@@ -32,10 +33,12 @@ def write_folder(notes: Iterable[Annotated], form: SpanFormat, folder: Path) -> 
     partial = folder.with_name(f".{folder.name}.{os.urandom(4).hex()}.partial")
     partial.mkdir(parents=True)
     try:
+        if folder.exists():
+            copy_access(folder, partial)
         for name, text in _files(notes, form):
             (partial / name).parent.mkdir(parents=True, exist_ok=True)
             if (partial / name).exists():
-                raise InputError(f"{folder / name}: two notes would share this file; give each note its own id")
+                raise InputError(f"{folder}: two notes would share a file; give each note its own id")
             (partial / name).write_bytes(text.encode())
         partial.rename(folder)
     finally:
@@ -46,9 +49,10 @@ def _files(notes: Iterable[Annotated], form: SpanFormat) -> Iterator[tuple[str, 
     repairs, labels = Repairs(), set[str]()
     for annotated in notes:
         note, name = annotated.as_gold(repairs), _file_name(annotated.id, nested=form is SpanFormat.BRAT)
-        repairs.add("escaped an id that is no safe file name", f"doc {note.id}", name != note.id)
+        repairs.add("escaped an id that is no safe file name", doc_name(note.id), name != note.id)
+        concepts = {cui: span.get("name") or "" for span in annotated.spans if (cui := span.get("cui"))}
         labels.update(mention.label for mention in note.mentions)
-        yield from brat_files(note, name) if form is SpanFormat.BRAT else i2b2_files(note, name, repairs)
+        yield from brat_files(note, name, concepts) if form is SpanFormat.BRAT else i2b2_files(note, name, repairs)
     if form is SpanFormat.BRAT:
         yield brat_configuration(labels)
     repairs.warn()

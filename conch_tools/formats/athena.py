@@ -16,7 +16,6 @@ from conch_tools.storage.streams import read_lines
 # From UMLS's name for a source to OMOP's. Of a concept's codes, the first in this order that maps is used.
 VOCABULARIES = {
     "SNOMEDCT_US": "SNOMED",
-    "RXNORM": "RxNorm",
     "LNC": "LOINC",
     "ICD10CM": "ICD10CM",
     "ICD10PCS": "ICD10PCS",
@@ -30,7 +29,10 @@ VOCABULARIES = {
     "ATC": "ATC",
     "MDR": "MedDRA",
     "NCI": "NCIt",
+    "RXNORM": "RxNorm",
 }
+_DRUGS_FIRST = {"RXNORM": "RxNorm", "CVX": "CVX"} | VOCABULARIES  # SNOMED has a drug only as a substance
+_PARTS = {"ICD9Proc": "ICD9CM"}  # UMLS has ICD-9's procedures and diseases in one source. Their codes differ
 
 
 class Mapping(NamedTuple):
@@ -55,7 +57,7 @@ class Athena:
 
         columns = "concept_id", "vocabulary_id", "concept_code", "standard_concept"
         for where, (concept, vocabulary, code, standard) in _rows(folder, "CONCEPT", columns, ""):
-            if vocabulary in wanted:
+            if (vocabulary := _PARTS.get(vocabulary, vocabulary)) in wanted:
                 add(f"{vocabulary}:{code}", concept, where)
                 if standard == "S":
                     add(concept, concept, where)
@@ -65,14 +67,19 @@ class Athena:
                 add(source, target, where)
         self._ids = PackedKeys(pack_keys(np.array(hashes, np.uint64), np.array(ids, np.int32)))
 
-    def mapping(self, codes: Sequence[str]) -> Mapping:
-        """A standard concept's own code is preferred to one that maps to it."""
-        split, found = [code.partition(":") for code in codes], list[Mapping]()
-        for ours, vocabulary in VOCABULARIES.items():
+    def mapping(self, code: str | None, codes: Sequence[str], is_treatment: bool) -> Mapping:
+        """Map a mention's own `code` or, failing that, the best of its concept's `codes`."""
+        order = _DRUGS_FIRST if is_treatment else VOCABULARIES
+        found = [*self._mappings([code or ""], order), *self._mappings(codes, order)]
+        return next((mapping for mapping in found if any(mapping.standard)), found[0] if found else UNMAPPED)
+
+    def _mappings(self, codes: Sequence[str], order: dict[str, str]) -> Iterator[Mapping]:
+        """Within a vocabulary, a standard concept's own code comes before one that maps to it."""
+        split = [code.partition(":") for code in codes]
+        for ours, vocabulary in order.items():
             sources = [n for system, _, code in split if system == ours for n in self._ids.get(f"{vocabulary}:{code}")]
             own = [Mapping(source, sorted(set(self._ids.get(str(source)))) or [0]) for source in sources]
-            found += sorted(own, key=lambda mapping: mapping.source not in mapping.standard)
-        return next((mapping for mapping in found if any(mapping.standard)), found[0] if found else UNMAPPED)
+            yield from sorted(own, key=lambda mapping: mapping.source not in mapping.standard)
 
 
 def _rows(folder: Path, table: str, columns: Sequence[str], needed: str) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 from pathlib import Path
@@ -197,8 +197,8 @@ def brat_type(label: str) -> str:
     return re.sub(r"[^\w-]", "_", label or UNTYPED_LABEL)
 
 
-def brat_files(note: GoldNote, name: str) -> Iterator[tuple[str, str]]:
-    """brat wants a mention that crosses lines in parts, and a database before every concept's id."""
+def brat_files(note: GoldNote, name: str, concept_names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """brat wants a mention that crosses lines in parts, and a concept as DB:ID and a name."""
     lines, references = [], count(1)
     for number, mention in enumerate(note.mentions, 1):
         parts = list(_LINE_PART.finditer(note.text, mention.start, mention.end))
@@ -208,7 +208,8 @@ def brat_files(note: GoldNote, name: str) -> Iterator[tuple[str, str]]:
             lines.append(f"A{number}\tAssertion T{number} {mention.assertion}\n")
         for cui in mention.cuis:
             database = "" if ":" in cui else "UMLS:" if re.fullmatch(r"C\d{7}", cui) else "ID:"
-            lines.append(f"N{next(references)}\tReference T{number} {database}{'_'.join(cui.split())}\t\n")
+            concept = " ".join((concept_names.get(cui) or note.text[mention.start : mention.end]).split())
+            lines.append(f"N{next(references)}\tReference T{number} {database}{'_'.join(cui.split())}\t{concept}\n")
     yield f"{name}.txt", note.text
     yield f"{name}.ann", "".join(lines)
 

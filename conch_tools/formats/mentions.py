@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from conch_tools.errors import doc_name
 from conch_tools.reporting import warn
 from conch_tools.text.overlaps import best_apart
 
@@ -63,7 +64,7 @@ def distinct(mentions: Iterable[Mention]) -> list[Mention]:
 def apart(note: GoldNote, repairs: Repairs) -> list[Mention]:
     """For a format that cannot overlap mentions, the set without overlaps that favours long ones."""
     kept = [note.mentions[n] for n in best_apart([mention[:2] for mention in note.mentions])]
-    repairs.add("left out a mention that overlaps another", f"doc {note.id}", len(note.mentions) - len(kept))
+    repairs.add("left out a mention that overlaps another", doc_name(note.id), len(note.mentions) - len(kept))
     return kept
 
 

@@ -9,7 +9,7 @@ from conch_tools import __version__
 from conch_tools.errors import InputError
 from conch_tools.formats.athena import UNMAPPED, Athena
 from conch_tools.reporting import warn
-from conch_tools.schema import Span
+from conch_tools.schema import TREATMENT, Span, role_of
 
 MAX_INTEGER = 2**31 - 1
 SNIPPET_CHARACTERS = 250
@@ -37,11 +37,12 @@ _MODIFIERS = ("label", "assertion", "status", "section", "cui", "score")
 def note_nlp_rows(spans: Iterable[Span], athena: Athena | None, first_id: int, day: date) -> Iterator[list[object]]:
     """The header, and then a row for each mention, or for each standard concept if it maps to several."""
     yield list(COLUMNS)
-    mapped = lru_cache(maxsize=100_000)(athena.mapping if athena else lambda _: UNMAPPED)
+    mapped = lru_cache(maxsize=100_000)(athena.mapping if athena else lambda *_: UNMAPPED)
     counts, row_id = Counter[str](), first_id
-    for span in spans:
-        source, standard = mapped((*(span.get("codes") or ()), span.get("cui") or ""))
-        note_id, exists = _note_id(span), _term_exists(span)
+    for number, span in enumerate(spans, 1):
+        codes = (*(span.get("codes") or ()), span.get("cui") or "")
+        source, standard = mapped(span.get("code"), codes, role_of(span) in (TREATMENT, None))
+        note_id, exists = _note_id(span, number), _term_exists(span)
         for concept in standard:
             system = f"conch-tools {__version__}" + (f", index {span['index']}" if "index" in span else "")
             row = [row_id, note_id, None, _snippet(span), span["start"], span["text"], concept, source, system]
@@ -62,10 +63,10 @@ def _fitted(cell: object, length: int | None) -> object:
     return " ".join(cell.replace("\0", " ").split())[:length] if isinstance(cell, str) else cell
 
 
-def _note_id(span: Span) -> int:
+def _note_id(span: Span, number: int) -> int:
     if not (span["doc"].isascii() and span["doc"].isdecimal() and len(span["doc"]) < 20):
         raise InputError(
-            f"doc {span['doc']}: OMOP's note_id is a whole number; take it from the NOTE table, with --id-field"
+            f"record {number}: OMOP's note_id is a whole number; take it from the NOTE table, with --id-field"
         )
     return int(span["doc"])
 

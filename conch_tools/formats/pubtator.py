@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from conch_tools.errors import InputError
+from conch_tools.errors import InputError, doc_name
 from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.text.spacing import without_space
@@ -68,7 +68,7 @@ def _mention(columns: list[str], text: str, where: str, repairs: Repairs) -> Men
 def pubtator_text(note: GoldNote, repairs: Repairs) -> str:
     """The title is the first line or sentence. Line breaks and tabs become spaces, so offsets stay."""
     doc, text = re.sub(r"[|\s]", "_", note.id or "note"), re.sub(r"[\t\r\n]", " ", note.text)
-    repairs.add("put _ for a space or | in an id", f"doc {note.id}", doc != note.id)
+    repairs.add("put _ for a space or | in an id", doc_name(note.id), doc != note.id)
     gap = re.search(r"[\r\n]|(?<=[.?!]) ", note.text) or re.search(r"[ \t]", note.text)
     lines = (
         [f"{doc}|t|{text[: gap.start()]}", f"{doc}|a|{text[gap.end() :]}"] if gap else [f"{doc}|t|{text}", f"{doc}|a|"]

@@ -2,24 +2,21 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from py4j.protocol import Py4JError
-from pyspark import SparkFiles, TaskContext
+from pyspark import TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from conch_tools.api import Extractor
 from conch_tools.errors import InputError, describe
 from conch_tools.formats.arrow import MENTION_SCHEMA
-from conch_tools.formats.exports import choose_columns
-from conch_tools.formats.layout import NoteLayout
+from conch_tools.formats.exports import Columns
 from conch_tools.pipeline.batch.folder import Folder
 from conch_tools.pipeline.batch.parts import rescue, write_part
 from conch_tools.pipeline.batch.plan import Part
@@ -32,67 +29,62 @@ NOTES_AT_ONCE = 256
 MOST_PARTS_AT_ONCE = 512  # the driver holds their notes
 
 
-class Shipment(NamedTuple):
-    """Settings whose files have gone to the executors."""
+class SentSettings(NamedTuple):
+    """Settings whose files have been sent to the executors."""
 
     settings: Settings
     fingerprints: tuple[tuple[Path, str], ...]
 
 
-def _ship(session: SparkSession, settings: Settings) -> Shipment:
+def _send_files(session: SparkSession, settings: Settings) -> SentSettings:
     fingerprints = {}
 
     def send(path: Path) -> Path:
         path = path.resolve()
-        session.sparkContext.addFile(str(path))
+        if isinstance(session, SparkSession):
+            session.sparkContext.addFile(str(path))
+        else:  # Spark Connect's session is another class, without a context
+            session.addArtifact(str(path), file=True)
         fingerprints[Path(path.name)] = file_fingerprint(path)
         return Path(path.name)
 
-    return Shipment(settings.with_files(send), tuple(fingerprints.items()))
+    return SentSettings(settings.with_files(send), tuple(fingerprints.items()))
 
 
 @lru_cache(maxsize=1)
-def _stages(shipment: Shipment) -> Stages:
+def _stages(sent: SentSettings) -> Stages:
+    from pyspark import SparkFiles  # a client of Spark Connect may lack it
+
     def received(name: Path) -> Path:
         return Path(SparkFiles.get(str(name)))  # type: ignore[no-untyped-call,unused-ignore]
 
-    for name, fingerprint in shipment.fingerprints:
+    for name, fingerprint in sent.fingerprints:
         if file_fingerprint(received(name)) != fingerprint:
             raise InputError(f"{name}: this Spark session has another file of that name; rename one, or start anew")
-    return Stages(shipment.settings.with_files(received))
+    return Stages(sent.settings.with_files(received))
 
 
-def extract_dataframe(
-    notes: DataFrame,
-    extractor: Extractor | None = None,
-    *,
-    id_field: str | None = None,
-    text_field: str | None = None,
-    keep: Sequence[str] = (),
-) -> DataFrame:
-    """A row for each mention in a DataFrame of notes. The columns of `keep` come along, as they are, in `meta`."""
-    columns = choose_columns(notes.columns, NoteLayout(id_field=id_field, text_field=text_field, keep=keep))
-    if columns.id is None:
-        raise InputError(f"no id among the columns {', '.join(notes.columns)}; name one with id_field")
+def spark_mentions(notes: DataFrame, columns: Columns, settings: Settings) -> DataFrame:
+    """A row for each mention. The kept columns come along, as they are, in the struct `meta`."""
 
     def column(name: str) -> Any:
         return notes["`" + name.replace("`", "``") + "`"]
 
-    chosen = [column(columns.id).cast("string").alias("id"), column(columns.text).cast("string").alias("text")]
-    if keep:
+    chosen = [column(columns.id or "").cast("string").alias("id"), column(columns.text).cast("string").alias("text")]
+    if columns.kept:
         chosen.append(functions.struct(*(column(own).alias(name) for name, own in columns.kept.items())).alias("meta"))
     selected, schema = notes.select(*chosen), from_arrow_schema(MENTION_SCHEMA)
-    if keep:
+    if columns.kept:
         schema.add(selected.schema["meta"])
-    shipment = _ship(notes.sparkSession, (extractor or Extractor())._stages.settings)
-    return selected.mapInArrow(lambda batches: _mention_batches(batches, shipment), schema)
+    sent = _send_files(notes.sparkSession, settings)
+    return selected.mapInArrow(lambda batches: _mention_batches(batches, sent), schema)
 
 
-def _mention_batches(batches: Iterable[pa.RecordBatch], shipment: Shipment) -> Iterator[pa.RecordBatch]:
+def _mention_batches(batches: Iterable[pa.RecordBatch], sent: SentSettings) -> Iterator[pa.RecordBatch]:
     try:
         for batch in batches:
             for start in range(0, len(batch), NOTES_AT_ONCE):
-                yield _mentions(batch.slice(start, NOTES_AT_ONCE), _stages(shipment))
+                yield _mentions(batch.slice(start, NOTES_AT_ONCE), _stages(sent))
     except Exception as error:  # Spark logs the message, which could quote a note
         raise InputError(describe(error)) from None
 
@@ -108,12 +100,14 @@ def _mentions(notes: pa.RecordBatch, stages: Stages) -> pa.RecordBatch:
 
 def write_parts_on_spark(parts: Iterable[Part], stages: Stages, folder: Folder, master: str) -> Iterator[int]:
     """The driver reads the notes, and the executors write the parts. Gives the number of notes of each wave."""
+    from py4j.protocol import Py4JError
+
     try:
         with _session(master) as session:
-            shipment, context = _ship(session, stages.settings), session.sparkContext
+            sent, context = _send_files(session, stages.settings), session.sparkContext
             shared, parts = Folder(folder.path.resolve(), folder.job), iter(parts)
             while wave := list(islice(parts, min(max(8 * context.defaultParallelism, 16), MOST_PARTS_AT_ONCE))):
-                results = context.parallelize(wave, len(wave)).map(lambda part: _written(part, shipment, shared))
+                results = context.parallelize(wave, len(wave)).map(lambda part: _written(part, sent, shared))
                 if errors := list(filter(None, results.collect())):
                     raise InputError(f"on an executor: {errors[0]}")
                 yield sum(len(part.notes) for part in wave)
@@ -131,12 +125,12 @@ def _session(master: str) -> SparkSession:
     return builder.config("spark.executorEnv.OPENBLAS_NUM_THREADS", "1").getOrCreate()
 
 
-def _written(part: Part, shipment: Shipment, folder: Folder) -> str | None:
+def _written(part: Part, sent: SentSettings, folder: Folder) -> str | None:
     """An error, if the job cannot go on. Spark itself repeats a task whose worker died, and then it is done apart."""
     try:
         if not (folder.path / "job.json").exists():
             raise InputError(f"{folder.path}: not there; give --out a folder that every machine shares")
-        stages, task = _stages(shipment), TaskContext.get()
+        stages, task = _stages(sent), TaskContext.get()
         if task and task.attemptNumber():
             rescue(part, stages, folder)
         else:

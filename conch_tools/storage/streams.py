@@ -1,6 +1,7 @@
 """Bytes, text and lines from files and pipes; files that appear whole or not at all."""
 
 import codecs
+import errno
 import gzip
 import os
 import re
@@ -140,20 +141,48 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 @contextmanager
 def atomic_output(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    """Write a file that appears only once it is whole and on disk, as private as the one that it replaces.
+
+    A symlink is followed. A FIFO or a device, such as /dev/stdout, is written to directly.
+    """
+    if _is_stream(path):
+        with path.open("ab") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    mode = 0o600 if target.exists() else 0o666
     try:
-        with partial.open("xb") as file:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if target.exists():
+                copy_access(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
-        if error.filename in (None, str(partial)):
+        if error.filename in (None, str(partial), partial) and error.errno not in (errno.ENOMEM, errno.EBADF):
             raise InputError(f"{path}: cannot write it: {error.strerror}; mend that, or choose another place") from None
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    is_descriptor = re.fullmatch(r"/dev/std(out|err)|(/dev|/proc/\w+)/fd/\d+", str(path))
+    return bool(is_descriptor) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give a replacement the old file's or folder's group, mode and ACL. No other group gets the old one's rights."""
+    import shutil
+
+    with suppress(PermissionError):
+        os.chown(new, old.stat().st_uid if os.geteuid() == 0 else -1, old.stat().st_gid)
+    shutil.copystat(old, new)
+    os.utime(new)
+    if new.stat().st_gid != old.stat().st_gid:
+        new.chmod(old.stat().st_mode & 0o7707)
 
 
 def file_fingerprint(path: Path) -> str:
@@ -168,5 +197,6 @@ def file_fingerprint(path: Path) -> str:
 
 def check_writable(path: Path) -> None:
     """Refuse now the output file that would fail after a long job."""
-    if path.is_dir() or not os.access(path.parent, os.W_OK | os.X_OK):
+    folder = Path(os.path.realpath(path)).parent
+    if not _is_stream(path) and (path.is_dir() or not os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"{path}: cannot write there; name a file in a folder that exists and is writable")

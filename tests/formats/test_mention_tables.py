@@ -122,3 +122,25 @@ def test_athena_gives_source_and_standard_concepts(sh):
     ids = [(row["note_nlp_source_concept_id"], row["note_nlp_concept_id"]) for row in loaded(done.stdout)]
     assert ids == [(10, 10), (20, 10), (20, 11), (30, 0), (0, 0)]
     assert "without a standard concept, which have the id 0: 2 of 5" in done.stderr
+
+
+def test_a_drug_maps_by_rxnorm_a_mention_by_its_own_code_and_icd9_has_procedures(sh):
+    concepts = ["1\tSNOMED\tS\t70", "2\tRxNorm\tS\t80", "3\tICD9Proc\tS\t47.01", "4\tLOINC\tS\t9-1"]
+    sh.write("athena/CONCEPT.csv", "\n".join(["concept_id\tvocabulary_id\tstandard_concept\tconcept_code", *concepts]))
+    sh.write("athena/CONCEPT_RELATIONSHIP.csv", "concept_id_1\tconcept_id_2\trelationship_id\tinvalid_reason")
+    both = ["SNOMEDCT_US:70", "RXNORM:80"]
+    given = spans(
+        {"label": "treatment", "codes": both},
+        {"label": "test", "codes": both},
+        {"label": "treatment", "codes": ["ICD9CM:47.01"]},
+        {"label": "test", "codes": both, "code": "LNC:9-1"},
+        {"label": "test", "codes": both, "code": "LNC:0-0"},
+    )
+    rows = loaded(sh("conch-convert --to omop --athena athena", given).stdout)
+    assert [row["note_nlp_concept_id"] for row in rows] == [2, 1, 3, 4, 1]
+
+
+def test_an_id_that_omop_cannot_take_is_not_quoted(sh):
+    error = sh.error("conch-convert --to omop", spans({}, {"doc": "secret"}))
+    assert "record 2: " in error
+    assert "secret" not in error

@@ -130,3 +130,11 @@ def test_spans_of_other_notes_are_refused(sh):
     assert "doc m: no note has this id" in sh.error("conch-convert --to brat --notes n.txt --out out", span % "m")
     assert [path.name for path in sh.folder.iterdir()] == ["n.txt"]
     assert "--notes" in sh.error("conch-convert --to bio", span % "n", status=2)
+
+
+def test_a_brat_reference_has_the_concepts_name_or_else_the_mentions_text(sh):
+    sh.write("n.txt", "Has gout.")
+    span = '{"doc":"n","start":%d,"end":%d,"text":"%s","cui":"%s","name":%s}\n'
+    given = span % (0, 3, "Has", "X:1", "null") + span % (4, 8, "gout", "X:2", '"Gouty\\narthritis"')
+    lines = sh("conch-convert --to brat --notes n.txt --out out && grep ^N out/n.ann", given).stdout.splitlines()
+    assert [line.split("\t")[2] for line in lines] == ["Has", "Gouty arthritis"]
