@@ -28,7 +28,7 @@ class Field(NamedTuple):
 class Note(TypedDict):
     id: str
     text: str
-    meta: NotRequired[dict[str, Any]]
+    meta: NotRequired[dict[str, Any] | None]
     continued: NotRequired[bool]  # the next record holds more of this note's text
 
 
@@ -46,16 +46,19 @@ class Located(TypedDict, total=False):
         str | None, Field("", "The normalised name of its section, such as `family_history`, or null.", 12, True)
     ]
     meta: Annotated[dict[str, Any] | None, Field("", "The columns named with `--keep`.", checked=True)]
+    heading: Annotated[bool, Field("", "True for a heading, which holds no mention.", removed_by="link")]
+    abbreviations: Annotated[
+        dict[str, list[str]], Field("", "The senses of the sentence's tokens by `--abbreviations`.", 0, True, "link")
+    ]
     last: Annotated[
         bool, Field("", "True for a note's last sentence, or a sentence's last candidate.", removed_by="link")
     ]
 
 
 class Sentence(Located, total=False):
-    """Its fields that a span lacks stay with it. Any other, such as `meta`, is copied to each of its spans."""
+    """It hands every field but `tokens` and `last` down to its spans, even one that we do not know."""
 
     tokens: Annotated[list[list[int]], Field("tokenize", "A start and an end for each token.", checked=True)]
-    heading: Annotated[bool, Field("tokenize", "True for a heading, which holds no mention.")]
 
 
 class Candidate(TypedDict):
@@ -89,10 +92,7 @@ class Span(Located, total=False):
             removed_by="link",
         ),
     ]
-    defined: Annotated[
-        dict[str, list[str]],
-        Field("chunk", "The sentence's abbreviations that the note or the site defines.", 0, True, "link"),
-    ]
+    window: Annotated[int, Field("chunk", "The finder's `--window`, unless it is the default.", 0, True, "link")]
     neighbours: Annotated[
         list[list[Any]],
         Field(
@@ -148,7 +148,7 @@ class Span(Located, total=False):
 
 def _declared(record: type) -> dict[str, tuple[Any, Field]]:
     hints = {
-        name: get_args(hint)[0] if get_origin(hint) is Required else hint
+        name: hint if hasattr(hint, "__metadata__") else get_args(hint)[0]
         for name, hint in record.__annotations__.items()
     }
     return {name: (hint.__origin__, hint.__metadata__[0]) for name, hint in hints.items()}

@@ -33,15 +33,15 @@ def main(
     from conch_tools.formats.jsonl import write_records
     from conch_tools.formats.notes import read_notes
     from conch_tools.mentions.stage import Chunker, chunk
-    from conch_tools.text.sentences import tokenize
+    from conch_tools.text.sentences import split_sentences
 
-    model = Chunker(find.chunker, find.grammar, find.abbreviations, find.window)
+    model = Chunker(find)
     if gold:
         from conch_tools.mentions.gold import gold_spans
 
         spans = gold_spans(_gold_notes(gold, notes or [], layout), model)
     else:
-        spans = chunk(tokenize(read_notes(notes or [], layout)), model)
+        spans = chunk(split_sentences(read_notes(notes or [], layout)), model)
     with stdout() as out:
         write_records(spans, out)
 

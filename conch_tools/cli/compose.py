@@ -20,7 +20,7 @@ def main(
     from conch_tools.index.compose import compose, needed_fields
     from conch_tools.index.default import open_index
 
-    records = read_spans(spans, needed_fields(composition))
+    records = read_spans(spans, needed_fields(composition), placeholders=True)
     opened = open_index(index)
     with stdout() as out:
         write_records(compose(records, opened.vectors, composition, opened.language), out)

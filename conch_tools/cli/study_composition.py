@@ -33,6 +33,8 @@ def _corpus(
     require_extra("train", "scipy")
     from conch_tools.formats.alignment import GoldPlacer
     from conch_tools.formats.gold import read_gold
+    from conch_tools.mentions.patterns import PatternFinder
+    from conch_tools.mentions.settings import FinderSettings
     from conch_tools.mentions.stage import Chunker
     from conch_tools.training.studies.phrases import Corpus
 
@@ -41,7 +43,7 @@ def _corpus(
     if chunks:
         placer = GoldPlacer(read_gold(chunks))
         outside = [note._replace(mentions=placer.mentions(note.id or "", note.text)) for note in notes]
-    return Corpus(notes, Chunker(model), outside)
+    return Corpus(notes, Chunker(FinderSettings(), PatternFinder(model)), outside)
 
 
 def _vectors(path: Path | None) -> "WordVectors":

@@ -27,12 +27,13 @@ def main(
     require_extra("train", "torch")
     from conch_tools.formats.jsonl import write_records
     from conch_tools.formats.notes import read_notes
-    from conch_tools.text.sentences import tokenize
+    from conch_tools.mentions.stage import Chunker, chunk
+    from conch_tools.text.sentences import split_sentences
     from conch_tools.training.tagger.hardware import use_cores
-    from conch_tools.training.tagger.tag import Tagger, tag
+    from conch_tools.training.tagger.tag import Tagger
 
     use_cores(jobs)
-    model = Tagger(tagger, context.abbreviations, context.window)
-    sentences = tokenize(read_notes(notes or [], layout))
+    model = Chunker(context, Tagger(tagger))
+    sentences = split_sentences(read_notes(notes or [], layout))
     with stdout() as out:
-        write_records(tag(sentences, model), out)
+        write_records(chunk(sentences, model), out)

@@ -28,7 +28,7 @@ def main(
     sentences = tokenize(read_notes(notes or [], layout))
     with stdout() as out:
         if not plain:
-            write_records(({**own, "tokens": list(own["tokens"])} if own else PAUSE for own in sentences), out)
+            write_records(sentences, out)
             return
         for sentence in sentences:
             if sentence is PAUSE:

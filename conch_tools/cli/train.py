@@ -143,12 +143,14 @@ def labeller(
     check_writable(out)
     from conch_tools.formats.notes import read_notes
     from conch_tools.index.default import open_index
+    from conch_tools.mentions.patterns import PatternFinder
+    from conch_tools.mentions.settings import FinderSettings
     from conch_tools.mentions.stage import Chunker, chunk
     from conch_tools.text.sentences import tokenize
     from conch_tools.training.labeller import train_labeller
 
     sentences = tokenize(read_notes(notes or [], NoteLayout(form, encoding, text_field=text_field)))
-    spans = chunk(sentences, Chunker(chunker, abbreviations=abbreviations))
+    spans = chunk(sentences, Chunker(FinderSettings(abbreviations=abbreviations), PatternFinder(chunker)))
     train_labeller(spans, open_index(index), epochs, seed, jobs).save(out)
 
 

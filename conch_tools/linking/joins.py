@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from conch_tools.index.semantic_types import BODY_PARTS
+from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.phrases import Phrase
-from conch_tools.linking.terms import Term, TermFinder
-from conch_tools.schema import Span
-from conch_tools.text.terms import CONJUNCTIONS
+from conch_tools.schema import PROBLEM, Span
+from conch_tools.text.phrases import CONJUNCTIONS, WORDS
 
 _LOOKAHEAD = 4  # candidates, for the one that ends where the join does
 
 
 def joints(spans: Sequence[Span], sentences: Sequence[int]) -> list[int]:
-    """For a span whose start and end are those of shorter ones, the length of the first of those. Otherwise 0."""
+    """Find where each joined span splits: 4 for `pain in the chest`, after `pain`. A simple span gets 0."""
     found = [0] * len(spans)
     starts = [span["start"] for span in spans]
     for n in [n for n in range(1, len(spans) - 1) if starts[n] == starts[n - 1] and sentences[n] == sentences[n - 1]]:
@@ -41,13 +41,15 @@ def is_one_mention(phrase: Phrase, joint: int, shouted: bool, terms: TermFinder)
     left = terms.ending_at(phrase, phrase.core, first_size, shouted)
     right = terms.ending_at(phrase, first_size, size, shouted)
     if term:  # `nausea and vomiting` is two problems, though terminologies name the pair
-        return not (left and right and left.label == right.label == "problem" and left.start == term.start)
+        return not (
+            left and right and left.label == right.label == terms.roles.label(PROBLEM) and left.start == term.start
+        )
     return _is_body_part(left) and size > first_size + 2 and bool(right and right.label)  # neck and back pain
 
 
 def is_attached(phrase: Phrase, shouted: bool, terms: TermFinder) -> bool:
     size = len(phrase.words)
-    if phrase.unit_end == size or phrase.words[phrase.unit_end] == "with":
+    if phrase.unit_end == size or phrase.words[phrase.unit_end] in WORDS["accompanying"]:
         return False
     return _is_body_part(terms.ending_at(phrase, max(phrase.unit_end + 1, size - 3), size, shouted))
 

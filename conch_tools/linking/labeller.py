@@ -10,6 +10,7 @@ from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
 from conch_tools.index.vectors.words import WordVectors
+from conch_tools.linking.roles import Roles
 from conch_tools.schema import Span
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, multiply, unit
@@ -77,10 +78,16 @@ def open_labeller(path: Path | None, index: Index) -> Labeller | None:
     """The labeller named, or else the bundled one if the index has the bundled vectors and the default labels."""
     stored = model_file.load(path or data.LABELLER, KIND)
     fits = stored.settings["vectors"] == index.vectors.fingerprint
-    if path is None and not (fits and index.settings["default_labels"]):
-        return None
+    if path is None:
+        roles = Roles(index)
+        labels = [None, *map(roles.label, stored.settings["labels"][1:])]
+        return (
+            Labeller(stored.settings | {"labels": labels}, stored.arrays, index.vectors)
+            if fits and roles.are_default
+            else None
+        )
     if not fits:
         raise InputError(f"{path}: trained with other word vectors than the index has; run conch-train labeller again")
-    if strange := set(stored.settings["labels"][1:]) - set(index.settings["labels"]) if path else None:
+    if strange := set(stored.settings["labels"][1:]) - set(index.settings["labels"]):
         raise InputError(f"{path}: the index has no label {min(strange)}; run conch-train labeller with this index")
     return Labeller(stored.settings, stored.arrays, index.vectors)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from conch_tools.index.file import Name
+from conch_tools.linking.exact import Term, likelihood
 from conch_tools.linking.phrases import Phrase
-from conch_tools.linking.terms import Term, likelihood
 
 # A score is 1 for a whole phrase that is one concept's name, and loses something for each doubt.
 PART_OF_PHRASE = 0.06  # times the share of words that the name leaves out

@@ -10,7 +10,7 @@ from conch_tools.index.file import Index, Name
 from conch_tools.index.names import is_acronym
 from conch_tools.linking.spelling import contradicts, is_misspelling, look_alike, overlap, same_stem, trigrams
 from conch_tools.storage.matrices import Floats, unit
-from conch_tools.text.terms import FUNCTION_WORDS, content_words
+from conch_tools.text.phrases import FUNCTION_WORDS, content_words
 from conch_tools.text.words import words
 
 SPELLING_WEIGHT = 0.12  # of the letter trigrams in a similarity; the cosine has the rest

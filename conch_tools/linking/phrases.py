@@ -6,11 +6,10 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from conch_tools.index.names import word_keys
-from conch_tools.text.terms import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, head_word
+from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, WORDS, head_word
 from conch_tools.text.words import WORD, lower, words, written_words
 
 MAX_WORDS = 40  # of a longer span, only the start is read
-_OWNERS = ("patient", "pt", "child", "baby")
 
 Offsets = list[tuple[int, int]]
 
@@ -57,7 +56,11 @@ class Phrase:
             if "-" in text and text.startswith("-", self.offsets[core][1]):
                 return core
             core += 1
-        if core < self.head and self.words[core] in _OWNERS and text.startswith(("'", "’"), self.offsets[core][1]):
+        if (
+            core < self.head
+            and self.words[core] in WORDS["owners"]
+            and text.startswith(("'", "’"), self.offsets[core][1])
+        ):
             core += 1
         return core
 

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from conch_tools.index.file import Index
-from conch_tools.linking.interpretation import example_of
 from conch_tools.linking.labeller import NOTHING, Example, Labeller, context_of
-from conch_tools.linking.readings import Choice, Reading, Sense
-from conch_tools.schema import Span
+from conch_tools.linking.lookup import example_of
+from conch_tools.linking.matches import Choice, Match, Options
+from conch_tools.linking.roles import Roles
+from conch_tools.schema import TEST, Span
 from conch_tools.storage.matrices import unit
+from conch_tools.text.phrases import WORDS
+from conch_tools.text.units import unit_pattern
 from conch_tools.text.words import words
 
 MIN_LABEL_PROBABILITY = 0.7
@@ -20,28 +23,28 @@ PER_RANK = 0.7  # against each place that it stands behind the likeliest
 PER_COSINE = 20.0  # between the context's vector and that of the concept's name and definitions
 AGAINST_NO_MENTION = 1.0  # since most phrases are none, the labeller leans that way
 FOR_MEASURED = 2.5  # for a test, if a number follows that is no dose
-_VALUE = re.compile(
-    r"(?:(?:is|was|of|at|:|=) )?\d[\d.,/]*+(?! (?:mg|mcg|g|meq|mmol|ml|units?|iu|tab\w*)\b(?! / d?l\b))"
-)
+_BEFORE_VALUE, _DOSE_UNIT = "|".join(sorted(WORDS["before_value"])), unit_pattern("dose", "count")
+_VALUE = re.compile(rf"(?:(?:{_BEFORE_VALUE}) )?\d[\d.,/]*+(?! (?:{_DOSE_UNIT})\b(?! / d?l\b))")
 
 
 def choose_senses(
-    spans: Sequence[Span], readings: Sequence[Reading], index: Index, labeller: Labeller | None
-) -> list[Sense | None]:
-    chosen = [reading.senses[0] if reading.senses else None for reading in readings]
-    unnamed = [n for n, reading in enumerate(readings) if reading.choice is Choice.BY_LABELLER]
+    spans: Sequence[Span], looked_up: Sequence[Options], index: Index, labeller: Labeller | None
+) -> list[Match | None]:
+    chosen = [options.matches[0] if options.matches else None for options in looked_up]
+    unnamed = [n for n, options in enumerate(looked_up) if options.choice is Choice.BY_LABELLER]
     if labeller and unnamed:
-        examples = [_in_context(example_of(readings[n].senses[0].phrase), spans[n]) for n in unnamed]
+        examples = [_in_context(example_of(looked_up[n].matches[0].phrase), spans[n]) for n in unnamed]
         probabilities = labeller.probabilities(examples)[:, 1:]
         best = np.where(probabilities.max(axis=1) >= MIN_LABEL_PROBABILITY, probabilities.argmax(axis=1) + 1, 0)
         for n, column in zip(unnamed, best.tolist(), strict=True):
-            chosen[n] = readings[n].senses[column]
-    ambiguous = [n for n, reading in enumerate(readings) if reading.choice is Choice.AMONG_SENSES]
-    by_label = _label_evidence([spans[n] for n in ambiguous], [readings[n] for n in ambiguous], labeller)
+            chosen[n] = looked_up[n].matches[column]
+    test = Roles(index).label(TEST)
+    ambiguous = [n for n, options in enumerate(looked_up) if options.choice is Choice.BY_CONTEXT]
+    by_label = _label_evidence([spans[n] for n in ambiguous], [looked_up[n] for n in ambiguous], labeller)
     for n, label_evidence in zip(ambiguous, by_label, strict=True):
-        senses = readings[n].senses
+        senses = looked_up[n].matches
         if _VALUE.match(" ".join(spans[n].get("right", [])[:5])):
-            label_evidence = label_evidence | {"test": label_evidence.get("test", 0) + FOR_MEASURED}
+            label_evidence = label_evidence | {test: label_evidence.get(test, 0) + FOR_MEASURED}
         by_topic = _topic_evidence(spans[n], senses, index) if _share_a_label(senses) else [0.0] * len(senses)
         evidence = [
             label_evidence.get(sense.label, 0) + by_topic[rank] - PER_RANK * rank for rank, sense in enumerate(senses)
@@ -54,19 +57,19 @@ def _in_context(example: Example, span: Span) -> Example:
     return Example(example.head, example.modifiers, context_of(span), span.get("section"))
 
 
-def _share_a_label(senses: Sequence[Sense]) -> bool:
+def _share_a_label(senses: Sequence[Match]) -> bool:
     return len({sense.label for sense in senses}) < len(senses)
 
 
 def _label_evidence(
-    spans: Sequence[Span], readings: Sequence[Reading], labeller: Labeller | None
+    spans: Sequence[Span], looked_up: Sequence[Options], labeller: Labeller | None
 ) -> list[dict[str | None, float]]:
     """What each label gains from all but the ambiguous name itself."""
     if not labeller:
         return [{None: -math.inf}] * len(spans)
     examples = []
-    for span, reading in zip(spans, readings, strict=True):
-        sense = reading.senses[0]
+    for span, options in zip(spans, looked_up, strict=True):
+        sense = options.matches[0]
         modifiers = sense.phrase.words[sense.phrase.core : sense.links[0].first if sense.links else 0]
         examples.append(_in_context(Example(NOTHING, modifiers), span))
     evidence = np.log(labeller.probabilities(examples) + 1e-6)
@@ -75,7 +78,7 @@ def _label_evidence(
     return [dict(zip(labeller.labels, row, strict=True)) for row in evidence.tolist()]
 
 
-def _topic_evidence(span: Span, senses: Sequence[Sense], index: Index) -> list[float]:
+def _topic_evidence(span: Span, senses: Sequence[Match], index: Index) -> list[float]:
     """The context's vector against each concept's. A topic shows in the longer words, near and far alike."""
     around = [word for word in (*span.get("left", ()), *span.get("right", ())) if len(word) > 3]
     context = unit(index.vectors.means([around]))

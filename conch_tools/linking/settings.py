@@ -23,3 +23,4 @@ class LinkSettings(NamedTuple):
     boundary: Boundary = Boundary.PHRASE
     keep_all: bool = False
     exhaustive: bool = False
+    code_systems: Sequence[str] = ()

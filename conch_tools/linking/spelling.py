@@ -2,41 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
 
-_NUMERALS = dict(zip("i ii iii iv v vi vii viii ix".split(), "123456789", strict=True))
-_NUMERALS |= dict(zip("one two three four five first second third 1st 2nd 3rd".split(), "12345123123", strict=True))
-_OPPOSITES = [
-    re.compile("|".join(f"({side})" for side in pair))
-    for pair in [
-        (
-            r"hyper|elevat|increas|raised|high(?:er)?$|excess",
-            r"hypo(?!th[ay]|ph|gl|ga|sp)|decreas|reduc|low$|diminish|defici",
-        ),
-        ("left$", "right$"),
-        ("upper$|superior", "lower$|inferior"),
-        ("anterior", "posterior"),
-        ("medial$", "lateral$"),
-        ("proximal", "distal"),
-        ("acute", "chronic"),
-        ("benign", "malignan"),
-        ("tachy", "brady"),
-        ("macro", "micro"),
-        ("systol", "diastol"),
-        ("abduct", "adduct"),
-        ("intra|internal", "extra|external"),
-        ("pre[^s]|ante[pn]", "post[^e]"),
-        ("gain", "loss"),
-        ("strength|strong", "weak"),
-    ]
-]
-_NEGATING = re.compile(r"non?$|not$|without$|non(?=[a-z]{4})")
-_NEGATING_PREFIXES = frozenset("a an ab un in im ir de dis anti mal".split())
-_ENDINGS = frozenset(
-    " s e es ed ing ion ions ation ated ating al ial ual eal ic ical ous ive y ies ia a ae ata um us i ar ary ular "
-    "ness ity ency ence ent ant ance is ism sis ses tic ure ment ful ied".split(" ")
-)
+from rapidfuzz.distance import OSA
+
+from conch_tools import data
+from conch_tools.text.phrases import WORDS
+
+_NUMERALS = {word: number for number, words in data.rows("numerals.tsv") for word in words.split()}
+_ENDINGS = WORDS["endings"] | {""}
+_SHORTEST_NEGATED = 4  # letters after `non`
+
+
+@cache
+def _opposites() -> list[re.Pattern[str]]:
+    return [re.compile(f"({one})|({other})") for one, other in data.rows("opposites.tsv")]
+
+
+def _is_negating(word: str) -> bool:
+    return word in WORDS["negating"] or (word.startswith("non") and len(word) >= 3 + _SHORTEST_NEGATED)
 
 
 def _marks(words: Sequence[str]) -> set[str]:
@@ -47,13 +31,13 @@ def _marks(words: Sequence[str]) -> set[str]:
 
 @lru_cache(maxsize=100_000)
 def _poles(word: str) -> tuple[tuple[int, int], ...]:
-    return tuple((n, match.lastindex or 0) for n, pair in enumerate(_OPPOSITES) if (match := pair.match(word)))
+    return tuple((n, match.lastindex or 0) for n, pair in enumerate(_opposites()) if (match := pair.match(word)))
 
 
 def contradicts(phrase: Sequence[str], name: Sequence[str]) -> bool:
     """Whether the name says something that the phrase denies, or has a number that the phrase lacks."""
     own, other = [word for word in phrase if word not in name], [word for word in name if word not in phrase]
-    if not _marks(name) <= _marks(phrase) or any(map(_NEGATING.match, own)) != any(map(_NEGATING.match, other)):
+    if not _marks(name) <= _marks(phrase) or any(map(_is_negating, own)) != any(map(_is_negating, other)):
         return True
     poles = {pole for word in own for pole in _poles(word)}
     if any((pair, 3 - side) in poles and (pair, side) not in poles for word in other for pair, side in _poles(word)):
@@ -62,7 +46,7 @@ def contradicts(phrase: Sequence[str], name: Sequence[str]) -> bool:
 
 
 def _negates(word: str, other: str) -> bool:
-    return word.partition(other[:7])[0] in _NEGATING_PREFIXES and other[:7] in word
+    return word.partition(other[:7])[0] in WORDS["negating_prefixes"] and other[:7] in word
 
 
 def same_stem(word: str, other: str) -> bool:
@@ -77,13 +61,10 @@ def look_alike(word: str, other: str) -> bool:
 
 
 def is_misspelling(word: str, other: str) -> bool:
-    """One slip, or two in a long word."""
+    """One typo, or two in a long word. Swapping two letters counts as one."""
     longest = max(len(word), len(other))
     allowed = 0 if longest < 5 else 1 if longest < 10 else 2
-    if abs(len(word) - len(other)) > allowed or word[0] != other[0]:
-        return False
-    kept = sum(block.size for block in SequenceMatcher(None, word, other).get_matching_blocks())
-    return longest - kept <= allowed
+    return word[0] == other[0] and OSA.distance(word, other, score_cutoff=allowed) <= allowed
 
 
 def trigrams(words: Sequence[str]) -> set[str]:

@@ -12,6 +12,7 @@ from conch_tools.linking.fields import write_candidates, write_link
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.joins import joints
 from conch_tools.linking.links import Link
+from conch_tools.linking.mention import is_labelled
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.schema import Span
 from conch_tools.storage.matrices import nearest_rows, unit
@@ -38,16 +39,16 @@ class TopCosine:
 
     def mentions(self, spans: Sequence[Span], sentences: Sequence[int]) -> Iterator[Span]:
         settings = self._settings
-        if not (settings.keep_all or any("confidence" in span or "gold_label" in span for span in spans)):
+        if not (settings.keep_all or any(is_labelled(span) or "gold_label" in span for span in spans)):
             spans = simple_phrases(spans, sentences)
         encoded = list(dict.fromkeys(span["vector"] for span in spans))
         nearest = dict(zip(encoded, self._links(encoded), strict=True))
         for span in spans:
             links = nearest[span["vector"]]
-            label = span.get("label") if "confidence" in span else links[0].label if links else None
+            label = span.get("label") if is_labelled(span) else links[0].label if links else None
             links = [link for link in links if link.score >= settings.min_score]
             if (label or settings.keep_all) and self._wanted.keeps(label, links[0].name.concept if links else None):
-                write_link(span, label, links[0] if links else None, (span["start"], span["end"]))
+                write_link(span, label, links[0] if links else None, (span["start"], span["end"]), None)
                 if settings.top:
                     write_candidates(span, links)
                 yield span

@@ -4,31 +4,32 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 from conch_tools.formats.mentions import GoldNote, Mention
-from conch_tools.mentions.spans import add_expansion
 from conch_tools.mentions.stage import Chunker
 from conch_tools.schema import Sentence, Span
-from conch_tools.text.abbreviations import Abbreviation, Abbreviations
+from conch_tools.text.abbreviations import Abbreviations, Definitions
+from conch_tools.text.batch import Abbreviation
 from conch_tools.text.casing import is_shouted
+from conch_tools.text.phrases import head_word
+from conch_tools.text.records import add_expansion
 from conch_tools.text.sentences import token_texts, tokenize
 from conch_tools.text.spacing import nonspace_length
-from conch_tools.text.terms import head_word
 from conch_tools.text.tokens import TOKEN
 
 
 def gold_spans(notes: Iterable[GoldNote], chunker: Chunker) -> Iterator[Span]:
     """A record for each mention. The whole note is at hand, so a definition also serves the text before it."""
-    abbreviations = chunker.abbreviations()
     for note in notes:
         sentences = list(tokenize([{"id": note.id or "", "text": note.text}]))
-        abbreviations.start_note()
+        defined = Definitions()
         for sentence in sentences:
-            abbreviations.learn(sentence["text"])
-        yield from _note_spans(note, sentences, abbreviations, chunker.window)
+            defined.learn(sentence["text"])
+        yield from _note_spans(note, sentences, defined, chunker)
 
 
 def _note_spans(
-    note: GoldNote, sentences: Sequence[Sentence], abbreviations: Abbreviations, window: int
+    note: GoldNote, sentences: Sequence[Sentence], defined: Definitions, chunker: Chunker
 ) -> Iterator[Span]:
+    window = chunker.window
     tokens = [token.lower() for sentence in sentences for token in token_texts(sentence)]
     starts = [start for sentence in sentences for start, _ in sentence["tokens"]]
     ends = [end for sentence in sentences for _, end in sentence["tokens"]]
@@ -50,16 +51,17 @@ def _note_spans(
             "sentence_start": first["start"],
             "section": first["section"],
         }
-        add_expansion(span, _abbreviations_in(span, abbreviations))
+        add_expansion(span, _abbreviations_in(span, defined, chunker.abbreviations))
         _add_gold(span, mention)
         yield span
 
 
-def _abbreviations_in(span: Span, abbreviations: Abbreviations) -> dict[tuple[int, int], Abbreviation]:
-    matches = list(TOKEN.finditer(span["text"]))
-    tokens = [match[0] for match in matches]
-    found = abbreviations.find(tokens, list(map(str.lower, tokens)), is_shouted(span["sentence"]))
-    return {(span["start"] + matches[n].start(), span["start"] + matches[n].end()): entry for n, entry in found.items()}
+def _abbreviations_in(
+    span: Span, defined: Definitions, lists: Abbreviations
+) -> Iterator[tuple[int, int, Abbreviation]]:
+    for token in TOKEN.finditer(span["text"]):
+        if entry := defined.find(token[0]) or lists.listed(token[0], is_shouted(span["sentence"])):
+            yield span["start"] + token.start(), span["start"] + token.end(), entry
 
 
 def _add_gold(span: Span, mention: Mention) -> None:

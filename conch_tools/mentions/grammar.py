@@ -6,7 +6,6 @@ from pathlib import Path
 from nltk import RegexpParser, Tree
 
 from conch_tools.errors import InputError
-from conch_tools.mentions.patterns import Phrase
 from conch_tools.storage.streams import read_lines
 
 
@@ -20,7 +19,7 @@ class Grammar:
         if "{" not in rules:
             raise InputError(f"{path}: not an nltk chunk grammar; write rules such as NP: {{<DT>?<JJ>*<NN.*>+}}")
 
-    def phrases(self, tags: Sequence[str]) -> list[Phrase]:
+    def phrases(self, tags: Sequence[str]) -> list[tuple[int, int, int]]:
         """Every chunk, of any name and at any depth. Its head is its last noun, or else its last token."""
         if not tags:
             return []
@@ -28,7 +27,7 @@ class Grammar:
         return sorted(set(_chunks(tree)))
 
 
-def _chunks(tree: Tree) -> Iterator[Phrase]:
+def _chunks(tree: Tree) -> Iterator[tuple[int, int, int]]:
     for chunk in tree.subtrees(lambda subtree: subtree is not tree):
         leaves = chunk.leaves()
         nouns = [position for position, tag in leaves if tag.startswith(("N", "PROPN"))]

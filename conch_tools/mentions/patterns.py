@@ -9,10 +9,21 @@ B and I begin and continue a noun phrase, from a tagger that was trained on chun
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
 
 from conch_tools import data
+from conch_tools.mentions.pos import PosTagger, with_edges
+from conch_tools.schema import ENGLISH
+from conch_tools.storage.matrices import Array, RowCache
+from conch_tools.text.batch import Batch, Spans
+from conch_tools.text.casing import is_shouted
+from conch_tools.text.phrases import WORDS
+from conch_tools.text.units import unit_words
 
 MAX_PHRASE_TOKENS = 14
+CACHED_TOKENS = 100_000
 
 _PENN_ROLES = {
     **dict.fromkeys(["NN", "NNS", "NNP", "NNPS", "FW"], "N"),
@@ -41,7 +52,62 @@ _UNIT = re.compile(
 )
 _RANGE_OF_DEGREES = re.compile("Q[OA]Q")  # mild to moderate; acute on chronic
 
-Phrase = tuple[int, int, int]  # positions of tokens: the first, one past the last, and the head
+Extent = tuple[int, int, int]  # positions of tokens: the first, one past the last, and the head
+
+
+class PatternFinder:
+    """Proposes candidates from parts of speech: by our patterns, or by a user's grammar."""
+
+    is_network = False
+
+    def __init__(self, model: Path | None = None, grammar: Path | None = None) -> None:
+        self._tagger = PosTagger.load(model or data.CHUNKER)
+        self.language = self._tagger.language
+        self._tag_roles = np.frombuffer("".join(map(role_of_tag, self._tagger.tags)).encode(), np.uint8)
+        self._tags_chunks = any("/" in tag for tag in self._tagger.tags)
+        self._word_roles = english_roles() if self.language == ENGLISH and not self._tags_chunks else {}
+        self._cache = RowCache(self._describe, CACHED_TOKENS)
+        self._grammar = None
+        if grammar:
+            from conch_tools.mentions.grammar import Grammar
+
+            self._grammar = Grammar(grammar)
+
+    def find(self, batch: Batch) -> Spans:
+        written, lowered, parts = batch.written(), batch.lowered(), batch.parts()
+        cased = [lowered if is_shouted(sentence["text"]) else written for sentence in batch.sentences]
+        tokens, starts = with_edges([own[part] for own, part in zip(cased, parts, strict=True)])
+        rows = self._cache.rows(tokens)
+        tags = self._tagger.tag(self._cache.tables[0], rows)
+        shifts = np.array(starts, np.intp) - batch.bounds[:-1]
+        roles = self._roles(
+            tags, rows, [n + shifts[batch.sentence_of[n]] for n, own in batch.abbreviations.items() if own.senses]
+        )
+        found: list[Extent] = []
+        for sentence, part, start in zip(batch.sentences, parts, starts, strict=True):
+            if not sentence.get("heading"):
+                own = slice(start, start + part.stop - part.start)
+                extents = (
+                    self._grammar.phrases([self._tagger.tags[n] for n in tags[own]])
+                    if self._grammar
+                    else phrases(roles[own])
+                )
+                found += [(a + part.start, b + part.start, head + part.start) for a, b, head in extents]
+        first, stop, heads = np.array(found, np.intp).reshape(-1, 3).T
+        return Spans.of_tokens(batch, first, stop)._replace(heads=heads.tolist())
+
+    def _describe(self, tokens: list[str]) -> tuple[Array, Array]:
+        roles = "".join(self._word_roles.get(token.lower(), "\0") for token in tokens)
+        return self._tagger.embed(tokens), np.frombuffer(roles.encode(), np.uint8)
+
+    def _roles(self, tags: Array, rows: Array, abbreviated: list[int]) -> str:
+        """A listed word has its own role, whatever its tag. An abbreviation is a noun, unless it is an adjective."""
+        listed = self._cache.tables[1][rows]
+        roles = bytearray(np.where(listed, listed, self._tag_roles[tags]))
+        for position in abbreviated:
+            if roles[position] not in b"JBI":
+                roles[position] = ord("B" if self._tags_chunks else "N")
+        return roles.decode()
 
 
 def role_of_tag(tag: str) -> str:
@@ -50,10 +116,13 @@ def role_of_tag(tag: str) -> str:
 
 
 def english_roles() -> dict[str, str]:
-    return {word: role for role, words in data.rows("phrase-words.tsv") for word in words.split()}
+    """A unit is no noun, unless it may be a word too, as in `hemoglobin G` or `the burn unit`."""
+    units = {word: "X" for word in unit_words("dose", "measure", "time") if word not in WORDS["also_nouns"]}
+    listed = {word: role for role, words in data.rows("phrase-words.tsv") for word in words.split()}
+    return units | dict.fromkeys(unit_words("length"), "L") | listed
 
 
-def phrases(roles: str) -> list[Phrase]:
+def phrases(roles: str) -> list[Extent]:
     """Noun phrases and lone adjectives, and their joins, which overlap them: conch-link chooses."""
     if "Q" in roles:
         roles = _RANGE_OF_DEGREES.sub("JJJ", roles).replace("Q", "J")
@@ -64,8 +133,8 @@ def phrases(roles: str) -> list[Phrase]:
     return sorted(units + more) if more else units
 
 
-def _joins(units: Sequence[Phrase], roles: str) -> list[Phrase]:
-    joins: list[Phrase] = []
+def _joins(units: Sequence[Extent], roles: str) -> list[Extent]:
+    joins: list[Extent] = []
     attached = (0, -1, 0)  # the latest join by a preposition
     for (start, gap, head), (second, end, second_head) in pairwise(units):
         if second - gap < 2 and end - start <= MAX_PHRASE_TOKENS:

@@ -12,3 +12,7 @@ class FinderSettings(NamedTuple):
     tagger: Path | None = None
     abbreviations: Path | None = None
     window: int = WINDOW
+
+    @property
+    def uses_network(self) -> bool:
+        return not (self.chunker or self.grammar or self.tagger)

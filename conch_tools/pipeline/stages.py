@@ -1,21 +1,24 @@
 """The stages, loaded once and joined without JSON between them."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from conch_tools.errors import InputError, UsageError, require_extra
 from conch_tools.index.compose import compose
 from conch_tools.index.default import open_index
 from conch_tools.index.vectors.models import Composition, Method
-from conch_tools.linking.stage import Linker, link
+from conch_tools.linking.stage import Linker
+from conch_tools.mentions.patterns import PatternFinder
 from conch_tools.mentions.settings import FinderSettings
-from conch_tools.mentions.stage import Chunker, chunk
+from conch_tools.mentions.stage import Chunker, Finder, chunk
 from conch_tools.pipeline.settings import Settings
 from conch_tools.qualifiers.assertion.rules import load_rules
-from conch_tools.qualifiers.assertion.stage import assert_spans
+from conch_tools.qualifiers.assertion.stage import assert_mentions
 from conch_tools.schema import ENGLISH, Note, Sentence, Span
-from conch_tools.text.sentences import tokenize
+from conch_tools.text.batch import Tokenizer
+from conch_tools.text.records import Mentions, flatten, rebuild
+from conch_tools.text.sentences import split_sentences
 
 RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
 
@@ -24,8 +27,12 @@ class Stages:
     def __init__(self, settings: Settings) -> None:
         self.index = open_index(settings.index_file)
         self.settings = settings._replace(index_file=self.index.path)
-        self._find = _finder(settings.find)
         self._linker = Linker(self.index, settings.link)
+        find = settings.find
+        # Where conch-link would put candidates in place of the network's spans, they are found at once.
+        self._falls_back = find.uses_network and not self._linker.takes_finder
+        self._chunker = Chunker(find, PatternFinder() if self._falls_back else _tagger(find))
+        self._tokenizer = Tokenizer()
         self._rules = load_rules(settings.rules)
         if self.index.language != ENGLISH and not settings.rules:
             raise InputError(
@@ -34,12 +41,21 @@ class Stages:
             )
 
     def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
-        spans = self._find(tokenize(notes))
+        batches = self._linked(split_sentences(notes))
+        return flatten(self._qualified(mentions) for mentions in batches)
+
+    def _linked(self, sentences: Iterable[Sentence]) -> Iterator[Mentions]:
         how, index = self.settings.composition, self.index
         # Few phrases are searched for, so in the usual case the link stage composes just those.
-        if (how, index.method, index.language) != (Composition.FOCUS, Method.NAMES, ENGLISH):
-            spans = compose(spans, index.vectors, how, index.language)
-        return assert_spans(link(spans, self._linker), self._rules)
+        usual = (how, index.method, index.language) == (Composition.FOCUS, Method.NAMES, ENGLISH)
+        if usual and self._chunker.finder.is_network:
+            return map(self._linker.link, self._chunker.mentions(sentences))
+        spans = chunk(sentences, self._chunker, every_sentence=self._falls_back)
+        spans = spans if usual else compose(spans, index.vectors, how, index.language)
+        return map(self._linker.link, rebuild(spans, self._tokenizer, wait=True))
+
+    def _qualified(self, mentions: Mentions) -> Mentions:
+        return assert_mentions(mentions, self._rules)
 
     def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:
         """Each mention with its note's position, since ids can repeat. The caller sets its `doc`."""
@@ -57,19 +73,17 @@ class Stages:
         gc.freeze()
 
 
-def _finder(settings: FinderSettings) -> Callable[[Iterable[Sentence]], Iterator[Span]]:
+def _tagger(settings: FinderSettings) -> Finder | None:
     if settings.tagger is None:
-        chunker = Chunker(settings.chunker, settings.grammar, settings.abbreviations, settings.window)
-        return lambda sentences: chunk(sentences, chunker)
+        return None
     if settings.chunker or settings.grammar:
         raise UsageError("a tagger takes the chunker's place; drop --tagger, or else --chunker and --grammar")
     require_extra("train", "torch")
     from conch_tools.training.tagger.hardware import keep_to_one_core
-    from conch_tools.training.tagger.tag import Tagger, tag
+    from conch_tools.training.tagger.tag import Tagger
 
     keep_to_one_core()
-    tagger = Tagger(settings.tagger, settings.abbreviations, settings.window)
-    return lambda sentences: tag(sentences, tagger)
+    return Tagger(settings.tagger)
 
 
 def ends_note(record: Note | Sentence) -> bool:

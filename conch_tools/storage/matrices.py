@@ -77,10 +77,22 @@ def group_means(table: Array, members: Array, sizes: Array, weights: Floats | No
     return means
 
 
-class _Numbering(dict[str, int]):
+def ranges(starts: Array, sizes: Array) -> Array:
+    """The numbers of several ranges, one after another: starts 7 and 2, with sizes 2 and 3, give 7 8 2 3 4."""
+    numbers: Array = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+    return numbers
+
+
+class Numbering(dict[str, int]):
+    """Gives each new string the next number."""
+
     def __missing__(self, key: str) -> int:
         number = self[key] = len(self)
         return number
+
+    def since(self, first: int) -> list[str]:
+        """The strings from this number on."""
+        return list(islice(reversed(self), len(self) - first))[::-1]
 
 
 class RowCache:
@@ -89,7 +101,7 @@ class RowCache:
     def __init__(self, compute: Callable[[list[str]], Sequence[Array]], capacity: int) -> None:
         """`compute` gives each table's rows for some strings."""
         self._compute, self._capacity = compute, capacity
-        self._rows = _Numbering()
+        self._rows = Numbering()
         # The batch that fills them runs over. Rows that are never written take no memory.
         self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([""])]
 
@@ -102,7 +114,6 @@ class RowCache:
         if (end := len(self._rows)) > first:
             if end > len(self.tables[0]):
                 self.tables = [np.resize(table, (end, *table.shape[1:])) for table in self.tables]
-            new = list(islice(reversed(self._rows), end - first))[::-1]
-            for table, computed in zip(self.tables, self._compute(new), strict=True):
+            for table, computed in zip(self.tables, self._compute(self._rows.since(first)), strict=True):
                 table[first:end] = computed
         return rows

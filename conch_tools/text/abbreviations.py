@@ -1,27 +1,26 @@
 """What a token is short for: by the note's own definition, the site's list, or common clinical shorthand."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from conch_tools import data
 from conch_tools.errors import InputError
+from conch_tools.schema import Sentence
+from conch_tools.storage.matrices import Array
 from conch_tools.storage.tables import read_pairs
-from conch_tools.text.casing import can_stand_for
+from conch_tools.text.batch import Abbreviation, Batch
+from conch_tools.text.casing import can_stand_for, is_shouted
 from conch_tools.text.definitions import definitions_in
+from conch_tools.text.sentences import note_starts
 from conch_tools.text.tokens import TOKEN
 
 MAX_DEFINED = 2000  # in one note, which can be a whole corpus joined by `cat`
 _SHORT_COLUMNS = ("abbreviation", "short", "short_form", "abbr", "abbrev", "acronym")
 _LONG_COLUMNS = ("expansion", "long", "long_form", "meaning", "sense", "definition")
-
-
-class Abbreviation(NamedTuple):
-    short: str
-    senses: tuple[str, ...]  # the commonest first; none if a site has switched it off
-    bundled: bool = False
 
 
 def read_abbreviations(path: Path) -> list[Abbreviation]:
@@ -38,60 +37,94 @@ def english_shorthand() -> list[Abbreviation]:
     return [Abbreviation(short, tuple(senses.split("|")), True) for short, senses in data.rows("shorthand.tsv")]
 
 
-class Abbreviations:
-    def __init__(self, site: Iterable[Abbreviation], bundled: Iterable[Abbreviation]) -> None:
-        self._listed: dict[str, list[Abbreviation]] = {}
-        for entry in (*site, *bundled):
-            self._listed.setdefault(entry.short.lower(), []).append(entry)
-        self._known = {spelling for short in self._listed for spelling in (short, short + "s")}
-        self._in_lists = lru_cache(10_000)(self._best_listed)
-        self._defined: dict[str, Abbreviation] = {}
+class Definitions:
+    """The abbreviations that the note being read has defined so far."""
 
-    def start_note(self) -> None:
-        self._defined = {}
+    def __init__(self) -> None:
+        self.entries: dict[str, Abbreviation] = {}
+        self.previous: Sentence | None = None  # the last sentence of the batch before
 
     def learn(self, sentence: str) -> None:
         if "(" in sentence or "[" in sentence:
             for short, long in definitions_in(sentence):
                 long = TOKEN.sub(self._spelt_out, long)
-                for spelling in {short, short.removesuffix("s")}:
-                    self._defined[spelling] = Abbreviation(spelling, (long,))
-                while len(self._defined) > MAX_DEFINED:
-                    del self._defined[next(iter(self._defined))]
+                for spelling in sorted({short, short.removesuffix("s")}):
+                    self.entries[spelling] = Abbreviation(spelling, (long,))
+                while len(self.entries) > MAX_DEFINED:
+                    del self.entries[next(iter(self.entries))]
 
     def _spelt_out(self, token: re.Match[str]) -> str:
-        entry = self._defined.get(token[0])
+        entry = self.entries.get(token[0])
         return entry.senses[0][:200] if entry else token[0]
 
-    def find(self, tokens: Sequence[str], lowered: Sequence[str], shouted: bool) -> dict[int, Abbreviation]:
-        """The abbreviations among a sentence's tokens, by position."""
-        known, defined = self._known, self._defined
-        if not defined and known.isdisjoint(lowered):
-            return {}
-        found = {}
-        for position, lower in enumerate(lowered):
-            token = tokens[position]
-            if lower in known or (token != lower and (token in defined or token[:-1] in defined or "-" in token)):
-                entry = self._look_up(token, shouted)
-                if not entry and token.endswith("s") and token[:-1].isupper():
-                    entry = self._look_up(token[:-1], shouted)
-                if not entry and defined and "-" in token:
-                    entry = self._in_compound(token)
-                if entry and entry.senses:
-                    found[position] = entry
-        return found
-
-    def _look_up(self, token: str, shouted: bool) -> Abbreviation | None:
-        return self._defined.get(token) or self._in_lists((token, shouted))
-
-    def _best_listed(self, use: tuple[str, bool]) -> Abbreviation | None:
-        token, shouted = use
-        fitting = [entry for entry in self._listed.get(token.lower(), ()) if can_stand_for(token, entry.short, shouted)]
-        return min(fitting, key=lambda entry: (entry.bundled, entry.short != token), default=None)
-
-    def _in_compound(self, token: str) -> Abbreviation | None:
+    def find(self, token: str) -> Abbreviation | None:
+        """The token itself, its singular, or the parts of a compound such as `LBBB-related`."""
+        if entry := self.entries.get(token) or self.entries.get(_singular(token)):
+            return entry
         parts = token.split("-")
-        if self._defined.keys().isdisjoint(parts):
+        if self.entries.keys().isdisjoint(parts):
             return None
-        spelt = (self._defined[part].senses[0] if part in self._defined else part for part in parts)
+        spelt = (self.entries[part].senses[0] if part in self.entries else part for part in parts)
         return Abbreviation(token, (" ".join(spelt),))
+
+
+class Abbreviations:
+    """The site's list and the bundled one."""
+
+    def __init__(self, site: Iterable[Abbreviation], bundled: Iterable[Abbreviation]) -> None:
+        self._listed: dict[str, list[Abbreviation]] = {}
+        for entry in (*site, *bundled):
+            self._listed.setdefault(entry.short.lower(), []).append(entry)
+        self.listed = lru_cache(10_000)(self._best_listed)
+
+    def mark(self, batch: Batch, defined: Definitions) -> None:
+        """Fill in `batch.abbreviations`. A sentence keeps the site's in a field, which travels with its spans."""
+        may_be_short = batch.per_token(self._may_be_short)
+        for n in [n for n, sentence in enumerate(batch.sentences) if "abbreviations" in sentence]:
+            may_be_short[batch.bounds[n] : batch.bounds[n + 1]] = True  # an earlier command had the site's list
+        tokens = np.flatnonzero(may_be_short)
+        bounds, written = np.searchsorted(tokens, batch.bounds).tolist(), batch.written(tokens)
+        new_notes, numbers = set(note_starts(batch.sentences, defined.previous)), tokens.tolist()
+        for n, sentence in enumerate(batch.sentences):
+            defined.previous = sentence
+            if n in new_notes:
+                defined.entries.clear()
+            if sentence.get("heading"):
+                continue
+            defined.learn(sentence["text"])
+            for at in range(bounds[n], bounds[n + 1]):
+                if entry := (defined.entries and defined.find(written[at])) or self._in_lists(written[at], sentence):
+                    batch.abbreviations[numbers[at]] = entry
+
+    def _in_lists(self, token: str, sentence: Sentence) -> Abbreviation | None:
+        if token in sentence.get("abbreviations", ()):
+            return Abbreviation(token, tuple(sentence["abbreviations"][token]))
+        entry = self.listed(token, is_shouted(sentence["text"]))
+        if entry and not entry.bundled:
+            sentence.setdefault("abbreviations", {})[token] = list(entry.senses)
+        return entry
+
+    def _may_be_short(self, tokens: list[str]) -> Array:
+        """Listed, or with a capital where a word has none, as anything that a note defines has."""
+        listed = self._listed
+        return np.array(
+            [
+                (lower := token.lower()) in listed
+                or _singular(token).lower() in listed
+                or (token != lower and not (token.isalpha() and token.istitle()))
+                for token in tokens
+            ],
+            np.bool_,
+        )
+
+    def _best_listed(self, token: str, shouted: bool) -> Abbreviation | None:
+        for spelling in (token, _singular(token)):
+            listed = self._listed.get(spelling.lower(), ())
+            if fitting := [entry for entry in listed if can_stand_for(spelling, entry.short, shouted)]:
+                return min(fitting, key=lambda entry: (entry.bundled, entry.short != spelling))
+        return None
+
+
+def _singular(token: str) -> str:
+    """`UTIs` is the plural of `UTI`."""
+    return token[:-1] if token.endswith("s") and token[:-1].isupper() else token

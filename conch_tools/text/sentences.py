@@ -1,43 +1,53 @@
 """The tokenize stage: notes to sentences, in memory that does not grow with a note."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from conch_tools.schema import PAUSE, Note, Sentence
+from conch_tools.text.batch import Tokenizer
 from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
 from conch_tools.text.sections import SUBHEADING, closes_section, ends_section, heading_at
 from conch_tools.text.spacing import nonspace_length
-from conch_tools.text.tokens import TOKEN, Tokens
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 _WHOLE_LINE = re.compile(r"\S[^\n]*\n")
 
 
-def tokenize(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
-    """Split notes into sentences and tokens, however they are cut into pieces. Sentences pass unchanged."""
+def split_sentences(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
+    """Split notes into sentences, however they are cut into pieces. Sentences pass unchanged."""
     splitter = None
     for record in notes:
         if record is PAUSE or "tokens" in record:
             yield cast("Sentence", record)
             continue
-        splitter = splitter or _Splitter(record)
-        yield from splitter.feed(record["text"], final=not record.get("continued"))
-        if not record.get("continued"):
+        note = cast("Note", record)
+        splitter = splitter or _Splitter(note)
+        yield from splitter.feed(note["text"], final=not note.get("continued"))
+        if not note.get("continued"):
             splitter = None
 
 
+def tokenize(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
+    """Sentences with their `tokens`, for what does not work on batches."""
+    for batch in Tokenizer().batches(split_sentences(notes)):
+        yield from batch.with_tokens()
+        if batch.paused:
+            yield PAUSE
+
+
 def token_texts(sentence: Sentence) -> list[str]:
-    if type(tokens := sentence["tokens"]) is Tokens:
-        return tokens.texts
     text, offset = sentence["text"], sentence["start"]
-    return [text[start - offset : end - offset] for start, end in tokens]
+    return [text[start - offset : end - offset] for start, end in sentence["tokens"]]
 
 
-def is_new_note(previous: Sentence | None, sentence: Sentence) -> bool:
-    return (
-        not previous or "last" in previous or previous["doc"] != sentence["doc"] or previous["end"] > sentence["start"]
-    )
+def note_starts(sentences: Sequence[Sentence], previous: Sentence | None) -> list[int]:
+    """The positions of the sentences that begin a note. `previous` is the one before the first."""
+    return [
+        n
+        for n, (before, own) in enumerate(zip([previous, *sentences], sentences, strict=False))
+        if not before or "last" in before or before["doc"] != own["doc"] or before["end"] > own["start"]
+    ]
 
 
 def whole_notes(records: Iterable[Note | Sentence]) -> Iterator[Note]:
@@ -54,7 +64,7 @@ def whole_notes(records: Iterable[Note | Sentence]) -> Iterator[Note]:
             record = {"id": sentence["doc"], "text": "", "continued": "last" not in sentence}
         pieces.append(record["text"])
         if not record.get("continued"):
-            yield {**record, "text": "".join(pieces)}
+            yield cast("Note", {**record, "text": "".join(pieces)})
             pieces = []
 
 
@@ -104,8 +114,9 @@ class _Splitter:
         self.column = self.column + len(text) if newline < 0 else len(text) - newline - 1
 
     def _sentence(self, text: str, start: int, end: int, is_heading: bool) -> Sentence:
-        tokens = TOKEN.findall(text, start, end)
-        text, start = text[start : text.rindex(tokens[-1], start, end) + len(tokens[-1])], start + self.offset
+        text, start = text[start:end].rstrip(), start + self.offset
+        while text.endswith("\ufeff"):
+            text = text[:-1].rstrip()
         sentence: Sentence = {
             "doc": self.doc,
             "start": start,
@@ -113,7 +124,6 @@ class _Splitter:
             "text": text,
             "nonspace_start": self.nonspace,
             "section": self.section,
-            "tokens": Tokens(text, start, tokens),
         }
         if is_heading:
             sentence["heading"] = True

@@ -10,7 +10,7 @@ from conch_tools.index.semantic_types import DEFAULT_LABELS, label_of
 from conch_tools.index.sources.collection import Filters
 from conch_tools.index.sources.read import read_sources
 from conch_tools.schema import ENGLISH
-from conch_tools.text.terms import DETERMINERS
+from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
 
 MAX_CONCEPTS = 300_000  # the clinical ones with most names; more would not be seen in a few thousand steps

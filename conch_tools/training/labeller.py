@@ -10,10 +10,10 @@ from torch import nn
 
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
-from conch_tools.linking.interpretation import example_of
+from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.labeller import FLAGS, NOTHING, SLOTS, Example, Labeller, context_of, word_features
+from conch_tools.linking.lookup import example_of
 from conch_tools.linking.phrases import read_phrase
-from conch_tools.linking.terms import TermFinder
 from conch_tools.schema import ENGLISH, PAUSE, Span
 from conch_tools.storage.matrices import Array
 from conch_tools.text.casing import is_shouted

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conch_tools.mentions.patterns import PatternFinder
+from conch_tools.mentions.settings import FinderSettings
 from conch_tools.mentions.stage import Chunker, chunk
 from conch_tools.text.sentences import tokenize
 
-CHUNKER = Chunker()
+CHUNKER = Chunker(FinderSettings(), PatternFinder())
 WORDS = ["a", "small", "left", "effusion", "of", "the", "lung", "and", "CHF", ",", ".", "\r\n", "İ", "2", "cm", "HPI:"]
 
 

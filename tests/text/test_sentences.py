@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.mentions.offsets import listed_places, places_of
 from conch_tools.text.sentences import token_texts, tokenize
 
 PIECES = [
@@ -46,14 +45,6 @@ def test_tokens_cover_every_nonspace_character_at_exact_offsets(note):
         assert sentence["nonspace_start"] == len("".join(note[: sentence["start"]].replace("\ufeff", "").split()))
     tokens = [note[start:end] for sentence in sentences for start, end in sentence["tokens"]]
     assert "".join(tokens) == "".join(note.replace("\ufeff", "").split())
-
-
-@given(st.lists(NOTES, max_size=3))
-def test_counting_places_tokens_where_their_offsets_do(notes):
-    sentences = list(tokenize({"id": "n", "text": note + "\u3000𝛼\x85z"} for note in notes))
-    texts = list(map(token_texts, sentences))
-    for sentence, own, places in zip(sentences, texts, places_of(sentences, texts), strict=True):
-        assert list(map(list, places)) == [column[: len(own)] for column in listed_places(sentence, own)]
 
 
 @given(NOTES, st.integers(1, 30))

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Iterator
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.rules import Rules, RuleSet
 from conch_tools.qualifiers.assertion.scopes import Cue, Extent, prepare, reaching, section_reaches
-from conch_tools.schema import ENGLISH, PAUSE, Span
+from conch_tools.schema import ENGLISH, Span, role_of
+from conch_tools.text.batch import Tokenizer
+from conch_tools.text.records import Mentions, flatten, rebuild
 
 _PRECEDENCE = ("hypothetical", "absent", "someone_else", "possible", "conditional")
 _NO_WORDS = (0, 0)  # where the cue of a section's effect lies
 
 
-def assert_spans(spans: Iterable[Span], rules: Rules) -> Iterator[Span]:
+def assert_mentions(mentions: Mentions, rules: Rules) -> Mentions:
     """Add `assertion`, `historical`, `status` and `cue`. Each record is decided from its own fields alone."""
     sentence, text, active = "", "", rules.english
     cues: list[Cue] = []
-    for span in spans:
-        if span is not PAUSE:
+    for span in mentions.records:
+        if span:
             wanted = _rules_for(span, rules) if "language" in span else rules.english
             written = span.get("sentence", span["text"])
             if written != sentence or wanted is not active:
@@ -26,11 +28,16 @@ def assert_spans(spans: Iterable[Span], rules: Rules) -> Iterator[Span]:
                 _decide(span, sentence, found)
             else:
                 span["assertion"], span["historical"], span["status"], span["cue"] = "present", False, None, None
-        yield span
+    return mentions
+
+
+def assert_spans(spans: Iterable[Span], rules: Rules) -> Iterator[Span]:
+    """The stage over a stream of records, as conch-assert runs it."""
+    return flatten(assert_mentions(mentions, rules) for mentions in rebuild(spans, Tokenizer()))
 
 
 def check_span(span: Span, rules: Rules) -> None:
-    """Refuse a record from outside that `assert_spans` would misread."""
+    """Refuse a record from outside that `assert_mentions` would misread."""
     _rules_for(span, rules)
     if "sentence" in span:
         offset = span["start"] - span.get("sentence_start", span["start"] + 1)
@@ -55,7 +62,7 @@ def _effects(span: Span, text: str, cues: list[Cue], rules: RuleSet) -> dict[str
     origin = (span["sentence_start"] if "sentence" in span else span["start"]) - 1
     phrase = span["start"] - origin, span["end"] - origin
     term = (span["term_start"] - origin, span["term_end"] - origin) if "term_start" in span else None
-    label: str | None = str(span.get("label") or span.get("gold_label")).lower()
+    label: str | None = role_of(span)
     if label not in rules.labels:
         label = None
     found = reaching(text, cues, phrase, term, label, rules) if cues else {}

@@ -9,11 +9,11 @@ from conch_tools.evaluation.matching import overlaps
 from conch_tools.evaluation.rules import By, Rules
 from conch_tools.evaluation.scores import Scores, score
 from conch_tools.formats.mentions import GoldNote, Mention
-from conch_tools.linking.sentences import whole_sentences
 from conch_tools.linking.tulkens import simple_phrases
 from conch_tools.mentions.gold import gold_spans
 from conch_tools.mentions.stage import Chunker, chunk
 from conch_tools.schema import UNTYPED_LABEL, Span
+from conch_tools.text.records import by_sentence
 from conch_tools.text.sentences import tokenize
 
 NO_LABEL = "np"
@@ -44,9 +44,7 @@ class Corpus:
     def parsed(self) -> list[Span]:
         if self._chunks:
             return list(gold_spans(self._chunks, self._chunker))
-        return [
-            span for batch, numbers, _ in whole_sentences(self.candidates) for span in simple_phrases(batch, numbers)
-        ]
+        return [span for own in by_sentence(self.candidates, wait=True) for span in simple_phrases(own, [0] * len(own))]
 
     @cached_property
     def perfect(self) -> list[Span]:

@@ -13,7 +13,7 @@ from conch_tools.index.vectors.words import WordVectors
 from conch_tools.storage.matrices import Array, unit
 from conch_tools.storage.model_file import nest, unnest
 from conch_tools.storage.packed import key_hash
-from conch_tools.text.terms import head_word
+from conch_tools.text.phrases import head_word
 from conch_tools.text.words import words, words_and_marks
 from conch_tools.training.tagger.lexicon import Lexicon, Match
 from conch_tools.training.tagger.pieces import Pieces
@@ -88,7 +88,7 @@ class Surface:
     def embed(self, sentences: Sequence[Pieces]) -> Tensor:
         rows = []
         for sentence in sentences:
-            record = sentence.parsed.sentence
+            record = sentence.sentence
             section = _row(f"section {record['section']} {bool(record.get('heading'))}", SURFACE_ROWS)
             rows += [(*_spelling(text, sentence.expansions.get(n)), section) for n, text in enumerate(sentence.texts)]
         return torch.from_numpy(np.array(rows))

@@ -55,7 +55,7 @@ def tags_to_learn(examples: Sequence[Example], labels: Sequence[str]) -> list[Ar
     repairs, tags = Repairs(), []
     for pieces, _, mentions in examples:
         starts, ends = zip(*pieces.offsets, strict=True)
-        where, kept = f"doc {pieces.parsed.sentence['doc']}", list[Segment]()
+        where, kept = f"doc {pieces.sentence['doc']}", list[Segment]()
         for mention in sorted(mentions, key=lambda mention: mention.start - mention.end):
             start, end = bisect_right(ends, mention.start), bisect_left(starts, mention.end)
             if any(start < other.end and other.start < end for other in kept):

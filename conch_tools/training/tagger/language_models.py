@@ -41,7 +41,7 @@ class LanguageModel:
 
     def embed(self, sentences: Sequence[Pieces]) -> Tensor:
         """The model reads whole tokens, as it did in training, so the pieces of one token share its vector."""
-        tokens = [sentence.parsed.tokens for sentence in sentences]
+        tokens = [sentence.tokens for sentence in sentences]
 
         def read(batch: list[int]) -> list[Tensor]:
             chosen = [tokens[n] for n in batch]

@@ -3,6 +3,8 @@
 import pytest
 
 from conch_tools.formats.mentions import GoldNote, Mention
+from conch_tools.mentions.patterns import PatternFinder
+from conch_tools.mentions.settings import FinderSettings
 from conch_tools.mentions.stage import Chunker
 from conch_tools.training.studies.phrases import Corpus
 
@@ -40,7 +42,9 @@ def test_a_phrase_takes_a_label_only_if_each_overlaps_only_the_other():
         Mention(12, 13, "lost"),
     ]
     chunks = [Mention(start, end, "") for start, end in [(0, 1), (2, 5), (6, 7), (8, 9), (10, 11)]]
-    found = Corpus([GoldNote("n", text, gold)], Chunker(), [GoldNote("n", text, chunks)]).labelled(perfect=False)
+    found = Corpus(
+        [GoldNote("n", text, gold)], Chunker(FinderSettings(), PatternFinder()), [GoldNote("n", text, chunks)]
+    ).labelled(perfect=False)
     assert ([span["text"] for span in found.spans], found.labels) == (["a", "f"], ["one", "np"])
     assert (found.false_positives, found.false_negatives) == (["x"], ["x", "y", "split", "lost"])
 

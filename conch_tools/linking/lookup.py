@@ -1,4 +1,4 @@
-"""Readings for batches of spans, with each distinct phrase looked up and searched for once."""
+"""The look-up step: exact names, then the nearest ones, once for each distinct phrase."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 
 from conch_tools.index.compose import compose, decode_vectors
 from conch_tools.index.file import Index
+from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.joins import is_attached, is_one_mention
 from conch_tools.linking.labeller import Example, Labeller
+from conch_tools.linking.matches import NO_MENTION, Choice, Match, MatchRules, Options, Query
 from conch_tools.linking.nearest import NameSearch, Neighbour
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase, read_phrase
-from conch_tools.linking.readings import NO_MENTION, Choice, Question, Reader, Reading, Sense
-from conch_tools.linking.terms import TermFinder
 from conch_tools.schema import ENGLISH, Span
 from conch_tools.storage.matrices import Floats
 from conch_tools.text.casing import is_shouted
-from conch_tools.text.terms import QUALIFIERS
+from conch_tools.text.phrases import WORDS
 
-CACHED_READINGS = 150_000  # in each of two generations, so that the phrases still in use outlive a full cache
+CACHED_PHRASES = 150_000  # in each of two generations, so that the phrases still in use outlive a full cache
 SEARCHED_NODES = 3
 COMMON_WORDS = 15_000
 MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context
@@ -26,7 +26,7 @@ MIN_SEARCH_PROBABILITY = 0.7  # the same, for a search; a phrase that may be mis
 
 
 class Key(NamedTuple):
-    """All that a reading depends on."""
+    """All that a look-up depends on."""
 
     text: str
     head: str | None
@@ -52,16 +52,16 @@ def example_of(phrase: Phrase) -> Example:
     return Example(phrase.words[phrase.head], phrase.words[phrase.core : phrase.head])
 
 
-class Interpreter:
+class LookUp:
     def __init__(self, index: Index, labeller: Labeller | None, overrides: Overrides, exhaustive: bool) -> None:
         self._index, self._labeller, self._english = index, labeller, index.language == ENGLISH
         self.terms, self.search = TermFinder(index, overrides), NameSearch(index, exhaustive)
-        self._reader = Reader(self.terms, self.search, labeller.labels if labeller else [])
-        self._known: dict[tuple[Any, ...], Reading] = {}
-        self._older: dict[tuple[Any, ...], Reading] = {}
+        self._rules = MatchRules(self.terms, self.search, labeller.labels if labeller else [])
+        self._known: dict[tuple[Any, ...], Options] = {}
+        self._older: dict[tuple[Any, ...], Options] = {}
 
-    def readings(self, spans: Sequence[Span], joints: Iterable[int]) -> list[Reading]:
-        if len(self._known) > CACHED_READINGS:
+    def options_of(self, spans: Sequence[Span], joints: Iterable[int]) -> list[Options]:
+        if len(self._known) > CACHED_PHRASES:
             self._older, self._known = self._known, {}
         keys = [  # a plain tuple of a Key's first fields is much quicker to make
             key_of(span, joint)
@@ -70,50 +70,50 @@ class Interpreter:
             for span, joint in zip(spans, joints, strict=False)
         ]
         known = list(map(self._known.get, keys))
-        missing = dict.fromkeys(key for key, reading in zip(keys, known, strict=True) if reading is None)
+        missing = dict.fromkeys(key for key, options in zip(keys, known, strict=True) if options is None)
         read = {key: self._older.pop(key) for key in missing.keys() & self._older.keys()}
         new = [key for key in missing if key not in read] if read else missing
-        read.update(zip(new, self._read(list(starmap(Key, new))), strict=True))
+        read.update(zip(new, self._look_up(list(starmap(Key, new))), strict=True))
         self._known.update(read)
-        return [read[key] if reading is None else reading for key, reading in zip(keys, known, strict=True)]
+        return [read[key] if options is None else options for key, options in zip(keys, known, strict=True)]
 
-    def question(self, key: Key, sense: int = 0) -> Question | None:
+    def query(self, key: Key, sense: int = 0) -> Query | None:
         """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
-        literal = self._ask(key, None)
+        literal = self._query(key, None)
         if not key.expansions or (literal and literal.term and literal.term.overridden):
             return literal
-        spelt = self._ask(key, key.expansions[sense])
+        spelt = self._query(key, key.expansions[sense])
         if spelt is None or (
             key.shorthand and literal and literal.term and not spelt.term and len(key.expansions) == 1
         ):
             return literal
         return spelt
 
-    def _ask(self, key: Key, expansion: str | None) -> Question | None:
+    def _query(self, key: Key, expansion: str | None) -> Query | None:
         phrase = read_phrase(key.text, expansion, key.head, self._english)
         if phrase is None or (key.joint and not is_one_mention(phrase, key.joint, key.shouted, self.terms)):
             return None
-        return Question(phrase, key.shouted, self.terms.around_head(phrase, key.shouted))
+        return Query(phrase, key.shouted, self.terms.around_head(phrase, key.shouted))
 
-    def _read(self, keys: Sequence[Key]) -> Iterator[Reading]:
-        questions = list(map(self.question, keys))
-        unanswered = {n: question for n, question in enumerate(questions) if question and not question.is_answered}
-        likely = self._likely_mentions(unanswered)
-        worth = [n for n, chance in likely.items() if self._is_worth_a_search(unanswered[n], chance)]
+    def _look_up(self, keys: Sequence[Key]) -> Iterator[Options]:
+        queries = list(map(self.query, keys))
+        inexact = {n: query for n, query in enumerate(queries) if query and not query.is_exact}
+        likely = self._likely_mentions(inexact)
+        worth = [n for n, chance in likely.items() if self._is_worth_a_search(inexact[n], chance)]
         worth.sort(key=lambda n: keys[n].text[::-1])  # the searches of like phrases meet the same nodes
-        found = self.neighbours({keys[n]: unanswered[n] for n in worth}, SEARCHED_NODES, only_close=True)
+        found = self.neighbours({keys[n]: inexact[n] for n in worth}, SEARCHED_NODES, only_close=True)
         neighbours = dict(zip(worth, found, strict=True))
-        for n, (key, question) in enumerate(zip(keys, questions, strict=True)):
-            reading = self._reader.read(question, neighbours.get(n, ()), n in likely) if question else NO_MENTION
-            yield self._with_other_senses(key, reading) if question and len(key.expansions) > 1 else reading
+        for n, (key, query) in enumerate(zip(keys, queries, strict=True)):
+            options = self._rules.options(query, neighbours.get(n, ()), n in likely) if query else NO_MENTION
+            yield self._with_other_senses(key, options) if query and len(key.expansions) > 1 else options
 
-    def _likely_mentions(self, questions: Mapping[int, Question]) -> dict[int, float]:
+    def _likely_mentions(self, queries: Mapping[int, Query]) -> dict[int, float]:
         """The phrases that may be a mention, with their chances."""
         if not self._labeller:
-            return dict.fromkeys(questions, 1.0)
-        named = {n: 1.0 for n, question in questions.items() if question.term and question.term.label}
-        others = [n for n in questions if n not in named and not self._is_plain_word(questions[n].phrase)]
-        chances = 1 - self._labeller.probabilities([example_of(questions[n].phrase) for n in others])[:, 0]
+            return dict.fromkeys(queries, 1.0)
+        named = {n: 1.0 for n, query in queries.items() if query.term and query.term.label}
+        others = [n for n in queries if n not in named and not self._is_plain_word(queries[n].phrase)]
+        chances = 1 - self._labeller.probabilities([example_of(queries[n].phrase) for n in others])[:, 0]
         return named | {
             n: own for n, own in zip(others, chances.tolist(), strict=True) if own >= MIN_MENTION_PROBABILITY
         }
@@ -122,22 +122,22 @@ class Interpreter:
         """A word that is common, and yet no name, is no mention on its own."""
         return phrase.core == len(phrase.words) - 1 and 0 <= self._index.vectors.row(phrase.words[-1]) < COMMON_WORDS
 
-    def _is_worth_a_search(self, question: Question, chance: float) -> bool:
-        phrase, shouted, term = question
+    def _is_worth_a_search(self, query: Query, chance: float) -> bool:
+        phrase, shouted, term = query
         if phrase.is_coordination or (chance < MIN_SEARCH_PROBABILITY and all(map(self.search.is_known, phrase.words))):
             return False
         if phrase.unit_end < len(phrase.words):
             return is_attached(phrase, shouted, self.terms)
         unnamed = phrase.words[phrase.core : term.start] + phrase.words[term.end :] if term else ()
-        return not term or any(word not in QUALIFIERS and not word[0].isdigit() for word in unnamed)
+        return not term or any(word not in WORDS["qualifiers"] and not word[0].isdigit() for word in unnamed)
 
-    def neighbours(self, questions: Mapping[Key, Question], nodes: int, only_close: bool) -> list[list[Neighbour]]:
-        cores = [phrase.words[phrase.core :] for phrase, _, _ in questions.values()]
-        return self.search.neighbours(cores, self._vectors(questions), nodes, only_close)
+    def neighbours(self, queries: Mapping[Key, Query], nodes: int, only_close: bool) -> list[list[Neighbour]]:
+        cores = [phrase.words[phrase.core :] for phrase, _, _ in queries.values()]
+        return self.search.neighbours(cores, self._vectors(queries), nodes, only_close)
 
-    def inner_neighbours(self, key: Key, question: Question) -> list[Neighbour]:
+    def inner_neighbours(self, key: Key, query: Query) -> list[Neighbour]:
         """The names that stand in the phrase. They can be far from it, and still be its best concept."""
-        phrase, shouted, term = question
+        phrase, shouted, term = query
         terms = [*filter(None, [term]), *self.terms.before(phrase, len(phrase.words), shouted)]
         return self.search.compared(self._vectors([key])[0], [name for t in terms for name in t.names])
 
@@ -147,16 +147,16 @@ class Interpreter:
         encoded = [next(composed)["vector"] if key.vector is None else key.vector for key in keys]
         return decode_vectors(encoded, vectors.dimensions)
 
-    def _with_other_senses(self, key: Key, first: Reading) -> Reading:
+    def _with_other_senses(self, key: Key, first: Options) -> Options:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
-        senses: list[Sense] = []
+        senses: list[Match] = []
         for number, expansion in enumerate(key.expansions):
-            question = self.question(key, number)
-            if question is None or (question.term and question.term.overridden):
+            query = self.query(key, number)
+            if query is None or (query.term and query.term.overridden):
                 return first
-            reading = self._reader.read(question, (), False) if senses or first.choice == Choice.BY_LABELLER else first
-            sense = reading.senses[0] if reading.senses else Sense(None, [], question.phrase, 0, 0)
+            options = self._rules.options(query, (), False) if senses or first.choice == Choice.BY_LABELLER else first
+            sense = options.matches[0] if options.matches else Match(None, [], query.phrase, 0, 0)
             senses.append(sense._replace(expansion=expansion))
-        if not any(sense.links for sense in senses) and (literal := self._ask(key, None)):
-            return self._reader.read(literal, (), False)
-        return Reading(Choice.AMONG_SENSES, senses)
+        if not any(sense.links for sense in senses) and (literal := self._query(key, None)):
+            return self._rules.options(literal, (), False)
+        return Options(Choice.BY_CONTEXT, senses)

@@ -7,9 +7,10 @@ from conch_tools.index.file import Index, Name
 from conch_tools.index.names import is_acronym, name_key
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.roles import Roles
 from conch_tools.schema import ENGLISH
 from conch_tools.text.casing import can_stand_for
-from conch_tools.text.terms import DETERMINERS
+from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
 
 _NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
@@ -34,6 +35,7 @@ def likelihood(name: Name) -> tuple[bool, bool, int, int]:
 class TermFinder:
     def __init__(self, index: Index, overrides: Overrides) -> None:
         self._index, self._overrides = index, overrides
+        self.roles = Roles(index)
         self._english = index.language == ENGLISH
         self._may_be_name, self._look_up = index.keys.may_have, lru_cache(100_000)(self._names_with)
 

@@ -6,13 +6,13 @@ from itertools import chain
 
 from conch_tools.index.file import Index
 from conch_tools.linking.filters import ConceptFilter
-from conch_tools.linking.interpretation import Interpreter, Key
 from conch_tools.linking.links import Link, exact_links, one_per_concept, vector_links
+from conch_tools.linking.lookup import Key, LookUp
+from conch_tools.linking.matches import Match, Query
 from conch_tools.linking.nearest import Neighbour, similarity
-from conch_tools.linking.readings import Question, Sense
 from conch_tools.linking.spelling import contradicts
 from conch_tools.storage.matrices import unit
-from conch_tools.text.terms import content_words
+from conch_tools.text.phrases import content_words
 from conch_tools.text.words import words
 
 FIRST_NODES, MOST_NODES = 32, 4096
@@ -26,31 +26,31 @@ PER_DEFINITION_COSINE = 0.05
 DEFINITION_WORDS = 25
 
 
-def nearest_senses(
-    keys: Sequence[Key], interpreter: Interpreter, index: Index, wanted: ConceptFilter, count: int
-) -> dict[Key, Sense]:
+def nearest_matches(
+    keys: Sequence[Key], look_up: LookUp, index: Index, wanted: ConceptFilter, count: int
+) -> dict[Key, Match]:
     """For each phrase with words, links to at least `count` allowed concepts, if the search reaches so many."""
-    questions = {key: found for key in keys if (found := interpreter.question(key))}
-    links = {key: _exact(question, wanted) for key, question in questions.items()}
-    pending, nodes = [key for key in questions if len(links[key]) < count], max(FIRST_NODES, 2 * count)
+    queries = {key: found for key in keys if (found := look_up.query(key))}
+    links = {key: _exact(query, wanted) for key, query in queries.items()}
+    pending, nodes = [key for key in queries if len(links[key]) < count], max(FIRST_NODES, 2 * count)
     while pending:
         for key, neighbours in zip(
             pending,
-            interpreter.neighbours({key: questions[key] for key in pending}, nodes, only_close=False),
+            look_up.neighbours({key: queries[key] for key in pending}, nodes, only_close=False),
             strict=True,
         ):
-            phrase = questions[key].phrase
+            phrase = queries[key].phrase
             core = phrase.words[phrase.core :]
-            neighbours += interpreter.inner_neighbours(key, questions[key])
+            neighbours += look_up.inner_neighbours(key, queries[key])
             allowed = [neighbour for neighbour in neighbours if wanted.allows(neighbour.name.concept)]
             fitted = zip(_fits(core, allowed, index), allowed, strict=True)
             close = vector_links((fit, neighbour.name, phrase.core, len(phrase.words)) for fit, neighbour in fitted)
-            links[key] = one_per_concept([*_exact(questions[key], wanted), *close])
+            links[key] = one_per_concept([*_exact(queries[key], wanted), *close])
         pending = [key for key in pending if len(links[key]) < count and nodes < min(index.graph.size, MOST_NODES)]
         nodes *= 4
     return {
-        key: Sense(links[key][0].label if links[key] else None, links[key], phrase, 0, len(phrase.words))
-        for key, (phrase, _, _) in questions.items()
+        key: Match(links[key][0].label if links[key] else None, links[key], phrase, 0, len(phrase.words))
+        for key, (phrase, _, _) in queries.items()
     }
 
 
@@ -80,6 +80,6 @@ def _fits(phrase: Sequence[str], neighbours: Sequence[Neighbour], index: Index) 
         )
 
 
-def _exact(question: Question, wanted: ConceptFilter) -> Sequence[Link]:
-    links = exact_links(question.phrase, question.term) if question.term and question.is_answered else []
+def _exact(query: Query, wanted: ConceptFilter) -> Sequence[Link]:
+    links = exact_links(query.phrase, query.term) if query.term and query.is_exact else []
     return [link for link in links if wanted.allows(link.name.concept)]

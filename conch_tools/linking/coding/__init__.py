@@ -1,0 +1,1 @@
+"""The one standard code of a mention."""

@@ -1,0 +1,28 @@
+"""A span on its way through the steps of linking."""
+
+from typing import NamedTuple
+
+from conch_tools.linking.matches import Match
+from conch_tools.schema import Span
+
+
+class Mention(NamedTuple):
+    sentence: int  # in its batch
+    record: Span
+    match: Match | None = None
+
+
+def is_labelled(record: Span) -> bool:
+    """Whether the finder or a tagger has settled its boundaries and label. Any other span is only a candidate."""
+    return "confidence" in record
+
+
+def extent(record: Span, match: Match | None) -> tuple[int, int]:
+    """Where the mention lies in the note: all of the span, unless its match covers only some of the words."""
+    start, end = record["start"], record["end"]
+    if match is None or (not match.first and match.end == len(match.phrase.words)):
+        return start, end
+    offsets = match.phrase.offsets
+    return start + offsets[match.first][0] if match.first else start, start + offsets[match.end - 1][
+        1
+    ] if match.end < len(offsets) else end

@@ -1,0 +1,159 @@
+"""The unit that stages work on: some thousands of tokenised sentences, held as flat arrays."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conch_tools.schema import Sentence, batches
+from conch_tools.storage.matrices import Array
+from conch_tools.text.tokens import Lexicon
+
+BATCH_SENTENCES = 2048
+MAX_LEXICON = 250_000  # tokens and runs; a fuller one is replaced, so that memory levels off
+_INITIAL, _STOP, _SPECIES = 1, 2, 3
+_PARTS_OF_SPECIES = re.compile(r"([A-Z]$)|(\.$)|([a-z]{4})")
+
+
+class Abbreviation(NamedTuple):
+    short: str
+    senses: tuple[str, ...]  # the commonest first; none if a site has switched it off
+    bundled: bool = False
+
+
+class Batch:
+    """Whole sentences, of any number of notes. Tokens count from the batch's start, and offsets in its `text`."""
+
+    def __init__(self, sentences: Sequence[Sentence], lexicon: Lexicon, paused: bool = False) -> None:
+        self.sentences, self.lexicon = sentences, lexicon
+        self.paused = paused  # the input paused after it
+        texts = [sentence["text"] for sentence in sentences]
+        self.text = "\n".join(texts)
+        # Where each sentence starts in `text`, and its first token. Both have one more entry, for the end.
+        self.offsets = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
+        self.words, self.starts, self.ends = lexicon.split(self.text)  # `words` are the tokens' numbers in the lexicon
+        self.bounds = np.searchsorted(self.starts, self.offsets)
+        self._join_initials()
+        self.abbreviations: dict[int, Abbreviation] = {}  # by token, in order; see Abbreviations.mark
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def sentence_of(self) -> Array:
+        """Each token's sentence."""
+        return np.repeat(np.arange(len(self.sentences)), np.diff(self.bounds))
+
+    @cached_property
+    def shifts(self) -> Array:
+        """For each sentence, what to add to an offset in `text` to get the offset in its note."""
+        shifts: Array = np.array([sentence["start"] for sentence in self.sentences], np.intp) - self.offsets[:-1]
+        return shifts
+
+    def per_token(self, describe: Callable[[list[str]], Array]) -> Array:
+        """A row for each token, from a function that is asked once about each distinct token. See Lexicon.table."""
+        rows: Array = self.lexicon.table(describe)[self.words]
+        return rows
+
+    def written(self, tokens: Array | slice = slice(None)) -> list[str]:
+        texts: list[str] = self.lexicon.table(_as_written)[self.words[tokens]].tolist()
+        return texts
+
+    def lowered(self) -> list[str]:
+        texts: list[str] = self.per_token(_in_lower_case).tolist()
+        return texts
+
+    def parts(self) -> list[slice]:
+        """The tokens of each sentence."""
+        return [slice(first, stop) for first, stop in pairwise(self.bounds.tolist())]
+
+    def with_tokens(self) -> list[Sentence]:
+        """The sentences as conch-tokenize writes them."""
+        tokens = (np.column_stack([self.starts, self.ends]) + self.shifts[self.sentence_of, None]).tolist()
+        return [
+            sentence if "tokens" in sentence else {**sentence, "tokens": tokens[part]}
+            for sentence, part in zip(self.sentences, self.parts(), strict=True)
+        ]
+
+    def take_given_tokens(self) -> None:
+        """Use the `tokens` that sentences came with, which another tokenizer may have made."""
+        if any("tokens" in sentence for sentence in self.sentences):
+            given = [sentence["tokens"] for sentence in self.with_tokens()]
+            self.bounds = np.cumsum([0, *map(len, given)])
+            del self.sentence_of
+            offsets = np.array([token for tokens in given for token in tokens], np.intp).reshape(-1, 2)
+            offsets -= self.shifts[self.sentence_of, None]
+            self.starts, self.ends = offsets.T
+            self.words = np.array([self.lexicon.number(self.text[a:b]) for a, b in offsets.tolist()], np.intp)
+
+    def _join_initials(self) -> None:
+        """Give `E. coli` the tokens of `E.coli`."""
+        kinds = self.per_token(_part_of_species)
+        at = np.flatnonzero((kinds[:-2] == _INITIAL) & (kinds[1:-1] == _STOP) & (kinds[2:] == _SPECIES))
+        at = at[(self.starts[at + 2] == self.starts[at] + 3) & (self.starts[at + 1] == self.ends[at])]
+        at = at[np.searchsorted(self.bounds, at, "right") == np.searchsorted(self.bounds, at + 2, "right")]
+        if len(at):
+            self.words[at] = [self.lexicon.number(self.text[start : start + 2]) for start in self.starts[at].tolist()]
+            self.ends[at] += 1
+            self.words, self.starts, self.ends = (
+                np.delete(own, at + 1) for own in (self.words, self.starts, self.ends)
+            )
+            self.bounds = np.searchsorted(self.starts, self.offsets)
+
+
+def _as_written(tokens: list[str]) -> Array:
+    return np.array(tokens, object)
+
+
+def _in_lower_case(tokens: list[str]) -> Array:
+    return np.array(list(map(str.lower, tokens)), object)
+
+
+def _part_of_species(tokens: list[str]) -> Array:
+    return np.array([match.lastindex if match else 0 for match in map(_PARTS_OF_SPECIES.match, tokens)], np.int8)
+
+
+class Tokenizer:
+    """Makes batches that share one lexicon, so that no stage works anything out twice for a token."""
+
+    def __init__(self) -> None:
+        self._lexicon = Lexicon()
+
+    def batch(self, sentences: Sequence[Sentence], paused: bool = False) -> Batch:
+        if len(self._lexicon) > MAX_LEXICON:
+            self._lexicon = Lexicon()
+        return Batch(sentences, self._lexicon, paused)
+
+    def batches(self, sentences: Iterable[Sentence]) -> Iterator[Batch]:
+        return (self.batch(some, bool(pause)) for some, pause in batches(sentences, BATCH_SENTENCES))
+
+
+class Spans(NamedTuple):
+    """Stretches of a batch, in order, with an entry of each array for each."""
+
+    sentence: Array
+    start: Array  # offsets in the batch's text
+    end: Array
+    first: Array  # the first token that it touches
+    stop: Array  # the token after the last
+    labels: Sequence[str | None] = ()  # these three are empty if the finder gives none
+    confidence: Sequence[float] = ()
+    heads: Sequence[int] = ()  # tokens
+
+    def where(self, chosen: Array) -> "Spans":
+        """Some of them, by position or by mask, without their labels."""
+        return Spans(self.sentence[chosen], self.start[chosen], self.end[chosen], self.first[chosen], self.stop[chosen])
+
+    @classmethod
+    def of_tokens(cls, batch: Batch, first: Array, stop: Array) -> Self:
+        return cls(batch.sentence_of[first], batch.starts[first], batch.ends[stop - 1], first, stop)
+
+    @classmethod
+    def of_offsets(cls, batch: Batch, start: Sequence[int], end: Sequence[int]) -> Self:
+        starts, ends = np.array(start, np.intp), np.array(end, np.intp)
+        sentence = np.searchsorted(batch.offsets, starts, "right") - 1
+        first, stop = np.searchsorted(batch.ends, starts, "right"), np.searchsorted(batch.starts, ends)
+        return cls(sentence, starts, ends, first, stop)

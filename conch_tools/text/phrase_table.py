@@ -1,0 +1,94 @@
+"""Finding many phrases at once among a batch's tokens, by rolling hashes, without a loop over the tokens."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from conch_tools.storage.matrices import Array
+from conch_tools.storage.packed import key_hash
+from conch_tools.text.batch import Batch
+
+_MULTIPLIER = 0x9E3779B97F4A7C15
+_ONLY_A_BEGINNING = -1
+
+
+class Matches(NamedTuple):
+    """Ordered by the first token, and then the longest first."""
+
+    first: Array
+    stop: Array
+    value: Array
+
+    def longest(self) -> "Matches":
+        """Of the matches that start at one token, the longest."""
+        return self.where(np.diff(self.first, prepend=-1) > 0)
+
+    def apart(self) -> "Matches":
+        """The leftmost, then longest, matches that do not overlap."""
+        kept = self.longest()
+        while True:
+            inside = kept.first < np.maximum.accumulate(np.concatenate([[0], kept.stop]))[:-1]
+            if not inside.any():
+                return kept
+            kept = kept.where(~inside | np.concatenate([[False], inside[:-1]]))  # only the first of a run is sure to go
+
+    def where(self, chosen: Array) -> "Matches":
+        return Matches(self.first[chosen], self.stop[chosen], self.value[chosen])
+
+
+class PhraseTable:
+    """Phrases as sequences of keys, such as lower-case tokens, each with a number. Its `arrays` can be saved."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays = arrays
+
+    @classmethod
+    def of(cls, phrases: Iterable[tuple[Sequence[str], int]]) -> Self:
+        """For phrases and their values, which are not negative. Of two equal phrases, the later counts."""
+        values: dict[int, int] = {}
+        beginnings = set()
+        for keys, value in phrases:
+            rolled = key_hash(keys[0])
+            for key in keys[1:]:
+                beginnings.add(rolled)
+                rolled = (rolled * _MULTIPLIER + key_hash(key)) % 2**64
+            values[rolled] = value
+        hashes = sorted(beginnings | values.keys())
+        return cls(
+            {
+                "hashes": np.array(hashes, np.uint64),
+                "values": np.array([values.get(own, _ONLY_A_BEGINNING) for own in hashes], np.int32),
+                "continues": np.array([own in beginnings for own in hashes], np.bool_),
+            }
+        )
+
+    def find(self, batch: Batch, keys: Array) -> Matches:
+        """Every match inside a sentence. `keys` has the hash of each distinct token's key: see `key_hashes`."""
+        hashes, values, continues = (self.arrays[name] for name in ("hashes", "values", "continues"))
+        found = [Matches(*np.zeros((3, 0), np.intp))]
+        if len(hashes):
+            used = np.zeros(len(keys), np.bool_)
+            used[batch.words] = True
+            rows = np.full(len(keys), -1)
+            rows[used] = _rows(hashes, keys[used])
+            first = np.flatnonzero(rows[batch.words] >= 0)
+            rows, size = rows[batch.words[first]], 1
+            while len(first):
+                found.append(Matches(first, first + size, values[rows]).where(values[rows] != _ONLY_A_BEGINNING))
+                going = continues[rows] & (first + size < batch.bounds[batch.sentence_of[first] + 1])
+                first, rows = first[going], rows[going]
+                rows = _rows(hashes, hashes[rows] * np.uint64(_MULTIPLIER) + keys[batch.words[first + size]])
+                first, rows, size = first[rows >= 0], rows[rows >= 0], size + 1
+        matches = Matches(*map(np.concatenate, zip(*reversed(found), strict=True)))
+        return matches.where(np.argsort(matches.first, kind="stable"))
+
+
+def key_hashes(keys: Iterable[str]) -> Array:
+    """For Lexicon.table, as in `lexicon.table(lambda tokens: key_hashes(map(str.lower, tokens)))`."""
+    return np.fromiter(map(key_hash, keys), np.uint64)
+
+
+def _rows(hashes: Array, wanted: Array) -> Array:
+    rows = np.minimum(np.searchsorted(hashes, wanted), len(hashes) - 1)
+    return np.where(hashes[rows] == wanted, rows, -1)
