@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.accuracy import some_notes
-from benchmarks.peers import FOLDER
+from benchmarks.peers import FOLDER, PEERS
 from benchmarks.running import NOTES, print_table, scores, write_jsonl
 from conch_tools.formats.gold import read_gold
 
@@ -28,7 +28,8 @@ def _medspacy(gold: Path) -> str:
 def _rows() -> Iterator[list[object]]:
     for name, gold in ("all", NOTES), ("71 to 90", some_notes("notes-71-90", range(71, 91))):
         yield ["conch-assert", name, *_f(f"conch-chunk --gold {gold} | conch-assert", gold)]
-        yield ["medspaCy 1.3.1", name, *_f(_medspacy(gold), gold)]
+        if PEERS:
+            yield ["medspaCy 1.3.1", name, *_f(_medspacy(gold), gold)]
 
 
 if __name__ == "__main__":

@@ -10,12 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-DATA = Path(os.environ.get("CONCH_DATA", "../shared/data")).resolve()
+from recipes import datasets
+
+DATA = datasets.FOLDER
 WORK = Path("build/bench").resolve()
 NOTES = DATA / "gold/notes"
 NOTE_LABELS = "--map drug=treatment --labels problem,test,treatment"
 MTSAMPLES = DATA / "text/mtsamples.jsonl.gz"
 PIPE = "conch-compose | conch-link"
+ALL_STAGES = f"{PIPE} | conch-assert | conch-qualify"
 ONE_CORE, TWO_CORES = (f"taskset -c {','.join(map(str, sorted(os.sched_getaffinity(0))[:count]))}" for count in (1, 2))
 _UNSET = ("CONCH_INDEX", "PYTHONDONTWRITEBYTECODE")  # an installed package has its bytecode
 
