@@ -16,10 +16,11 @@ from conch_tools.text.batch import Abbreviation, Batch
 from conch_tools.text.casing import can_stand_for, is_shouted
 from conch_tools.text.definitions import definitions_in
 from conch_tools.text.sentences import note_starts
-from conch_tools.text.tokens import TOKEN
+from conch_tools.text.tokens import TOKEN, slashed_senses
 
 MAX_DEFINED = 2000  # in one note, which can be a whole corpus joined by `cat`
 _SHORT_COLUMNS = ("abbreviation", "short", "short_form", "abbr", "abbrev", "acronym")
+_SLASHED_LETTERS = re.compile(r"\b[A-Za-z](?:[/\\][A-Za-z]\b)+")
 _LONG_COLUMNS = ("expansion", "long", "long_form", "meaning", "sense", "definition")
 
 
@@ -75,6 +76,7 @@ class Abbreviations:
         self._listed: dict[str, list[Abbreviation]] = {}
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
+        self._is_english = any(entry.bundled for entries in self._listed.values() for entry in entries)
         self.listed = lru_cache(10_000)(self._best_listed)
 
     def mark(self, batch: Batch, defined: Definitions) -> None:
@@ -93,7 +95,9 @@ class Abbreviations:
                 continue
             defined.learn(sentence["text"])
             for at in range(bounds[n], bounds[n + 1]):
-                if entry := (defined.entries and defined.find(written[at])) or self._in_lists(written[at], sentence):
+                token = written[at]
+                entry = (defined.entries and defined.find(token)) or self._in_lists(token, sentence)
+                if entry := entry or (len(token) == 1 and self._slashed(batch, numbers[at])):
                     batch.abbreviations[numbers[at]] = entry
 
     def _in_lists(self, token: str, sentence: Sentence) -> Abbreviation | None:
@@ -104,6 +108,15 @@ class Abbreviations:
             sentence.setdefault("abbreviations", {})[token] = list(entry.senses)
         return entry
 
+    def _slashed(self, batch: Batch, token: int) -> Abbreviation | None:
+        """The sense of the `r` in `m/r/g`."""
+        at = int(batch.starts[token])
+        if self._is_english and "/" in batch.text[max(at - 1, 0) : at + 2].replace("\\", "/"):
+            for letters in _SLASHED_LETTERS.finditer(batch.text, max(at - 40, 0), at + 40):
+                if letters.start() <= at < letters.end() and (senses := slashed_senses(letters[0])):
+                    return Abbreviation(batch.text[at], (senses[(at - letters.start()) // 2],), True)
+        return None
+
     def _may_be_short(self, tokens: list[str]) -> Array:
         """Listed, or with a capital where a word has none, as anything that a note defines has."""
         listed = self._listed
@@ -111,6 +124,7 @@ class Abbreviations:
             [
                 (lower := token.lower()) in listed
                 or _singular(token).lower() in listed
+                or (len(token) == 1 and token.isalpha() and lower not in "ai")
                 or (token != lower and not (token.isalpha() and token.istitle()))
                 for token in tokens
             ],
@@ -118,7 +132,7 @@ class Abbreviations:
         )
 
     def _best_listed(self, token: str, shouted: bool) -> Abbreviation | None:
-        for spelling in (token, _singular(token)):
+        for spelling in (token.replace("\\", "/"), _singular(token)):
             listed = self._listed.get(spelling.lower(), ())
             if fitting := [entry for entry in listed if can_stand_for(spelling, entry.short, shouted)]:
                 return min(fitting, key=lambda entry: (entry.bundled, entry.short != spelling))

@@ -81,15 +81,20 @@ def add_expansion(span: Span, abbreviations: Iterable[tuple[int, int, Abbreviati
     pieces: list[Sequence[str]] = []
     for start, end, abbreviation in abbreviations:
         if abbreviation.senses and offset <= start and end <= span["end"]:
-            pieces += [text[position : start - offset]], abbreviation.senses
+            pieces += [_apart(text[position : start - offset], bool(position))], abbreviation.senses
             position, bundled = end - offset, bundled or abbreviation.bundled
     if pieces:
-        senses = list(map("".join, islice(product(*pieces, [text[position:]]), MAX_SENSES)))
+        senses = list(map("".join, islice(product(*pieces, [_apart(text[position:], True)]), MAX_SENSES)))
         span["expansion"] = senses[0]
         if len(senses) > 1:
             span["senses"] = senses
         if bundled:
             span["shorthand"] = True
+
+
+def _apart(text: str, after_expansion: bool) -> str:
+    """Keep the `3` of `CKD3` from running into the words that replace `CKD`."""
+    return f" {text}" if after_expansion and text[:1].isalnum() else text
 
 
 def add_neighbours(mentions: Mentions) -> None:

@@ -6,25 +6,77 @@ No token holds a space, or depends on anything beyond one. So each distinct run 
 
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from conch_tools import data
 from conch_tools.storage.matrices import Array, Numbering, ranges
 
-_LETTER = r"[\w\u0300-\u036f]"  # with combining accents
+_WORDS = data.word_lists("token-words.tsv")
+_SLASHED = dict(map(tuple, data.rows("slashed-letters.tsv")))
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f])"  # with combining accents
+_HYPHEN = r"[-\u2010\u2011]"
+_RESULT = "|".join(sorted(_WORDS["results"]))
+# What a hyphen joins to a word: not a value, as in `WBC-8.1`, `Plt-88*` and `Nitrite-NEG`. An en dash joins only names.
+_JOINED = rf"(?:{_HYPHEN}(?!\d+(?:[./]\d|[*#%])|(?i:{_RESULT})\b(?!-)){_LETTER}+|–(?=[A-Z][a-z]){_LETTER}+)*"
 TOKEN = re.compile(
     rf"""
-      [A-Za-z]{_LETTER}+ (?:-{_LETTER}+)* (?:['’](?:t|[^\W\d]{{3,}})\b)?    # x-ray, doesn't, O'Brien
-    | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/&][A-Za-z]\b)+ )             # b.i.d., c/o, I&D
+      [A-Za-z]{_LETTER}+ {_JOINED} (?:['’](?:t|[^\W\d]{{3,}})\b)?            # x-ray, doesn't, O'Brien
+    | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/\\&][A-Za-z]\b)+ )           # b.i.d., c/o, h\o, I&D
     | [A-Z]\.(?=[a-z]{{4}})                                               # E.coli
-    | \d+ (?:[./:]\d+|,\d{{3}}\b)* (?:(?:st|nd|rd|th|[A-Z])\b)? (?:-{_LETTER}+)*  # 0.125, 120/80, 5-FU; not a unit
-    | {_LETTER}+ (?:-{_LETTER}+)*
+    | \d+ (?:[./:]\d+|,\d{{3}}\b)* (?:(?:st|nd|rd|th|[A-Z])\b)?             # 0.125, 120/80; not a unit
+      (?:{_HYPHEN}(?:\d+\.\d+|{_LETTER}+))*                                 # 5-FU, 0.5-1.0
+    | {_LETTER}+ {_JOINED}
     | ['’][sS]\b
+    | _+
     | [^\s\ufeff]
     """,
     re.VERBOSE,
 )
+_NAME_AND_NUMBER = re.compile(r"([A-Za-z]\w*?)-\d+$|([A-Za-z]+)\d\d+$|([A-Za-z]+)\d+(?=\.\d)")
+_NAME_AND_STAGE = re.compile(rf"(?i)(?:{'|'.join(sorted(_WORDS['staged']))})(?=-?(?:\d|(?:ii+|iv)[ab]?$))")
+_BEFORE_STAGE = re.compile(rf"[A-Z]{{2,}}(?=(?:{'|'.join(sorted(_WORDS['staged']))})\d)")
+
+
+def split_run(run: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each token in a run of non-space characters."""
+    position = 0
+    while match := TOKEN.search(run, position):
+        start, position = match.span()
+        if match[0].isalpha() and match[0].islower():
+            yield start, position
+        elif slashed_senses(match[0]):
+            yield from ((at, at + 1) for at in range(start, position))
+        else:
+            position = _name_end(run, start, position)
+            yield start, position
+
+
+def _name_end(run: str, start: int, end: int) -> int:
+    """Where a token ends if it has a value, stage or text joined to it: `Plt-88`, `CKD3`, `Mother-asthma`."""
+    token = run[start:end]
+    if staged := _NAME_AND_STAGE.match(token) or _BEFORE_STAGE.match(token):
+        return start + staged.end()
+    valued = _NAME_AND_NUMBER.match(token) or _NAME_AND_NUMBER.match(run, start, end + 2)
+    if valued and (name := valued[valued.lastindex or 0]).lower() in _WORDS["measured"]:
+        return start + len(name)
+    name, _, rest = token.partition("-")
+    return start + len(name) if name.lower() in _WORDS["labels"] and not rest.startswith(("in-", "to-")) else end
+
+
+def slashed_senses(letters: str) -> list[str]:
+    """What each letter of `f/c/n/v` stands for, or nothing if the letters are one short form, such as `c/o`."""
+    rest, senses = letters.lower().replace("\\", "/"), []
+    while rest[1:2] == "/" and len(letters) < 40:
+        size = next((size for size in (7, 5, 3) if rest[:size] in _SLASHED and len(rest) != size + 2), 0)
+        if not size:
+            return []
+        senses += _SLASHED[rest[:size]].split("/")
+        rest = rest[size + 1 :]
+    return [] if rest else senses
+
+
 _IS_SPACE = np.zeros(0x3002, np.bool_)  # by code point; the last stands for all higher ones
 _IS_SPACE[list(map(ord, re.findall(r"\s", np.arange(0x3001, dtype="<u4").tobytes().decode("utf-32-le"))))] = True
 
@@ -61,11 +113,11 @@ class Lexicon:
         known = len(self._runs)
         runs = np.array(list(map(self._runs.__getitem__, text.split())), np.intp)
         for run in self._runs.since(known):
-            if run.isalpha():
+            if run.isalpha() and not run.isupper():
                 self._run_tokens.extend((self.number(run), 0, len(run)))
             else:
-                for token in TOKEN.finditer(run):
-                    self._run_tokens.extend((self.number(token[0]), *token.span()))
+                for start, end in split_run(run):
+                    self._run_tokens.extend((self.number(run[start:end]), start, end))
             self._run_bounds.append(len(self._run_tokens) // 3)
         is_space = _IS_SPACE.take(np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip")
         bounds = np.frombuffer(self._run_bounds, np.int32)

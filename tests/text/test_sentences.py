@@ -57,7 +57,12 @@ def test_how_a_note_arrives_in_pieces_changes_nothing(note, size):
     "expected",
     [
         "digoxin| |0.125|mg| |b.i.d.",
-        "c/o| |n/v|,| |L| |knee",
+        "c/o| |n|/|v|,| |L| |knee",
+        "no| |m|/|r|/|g|,| |f|/|c|/|n|/|v|/|d| |n|/|v|/|cp| |c/d/i| |h\\o",
+        "WBC|-|8.1| |Plt|-|88| |K|-|4.2|*| |HCO3|-|22| |Nitrite|-|NEG| |HR|110| |Hb|9.8| |BP|120/80",
+        "COVID-19| |PHQ-9| |SARS-CoV-2| |HbA1c| |BRCA1| |L4-5| |0.5-1.0| |CO2| |pain-free",
+        "CKD|3|a| |CKD|III| |DM|type|2| |Mother|-|asthma| |mother-in-law",
+        "Stevens–Johnson| |5|–|10| |___|Fever",
         "BP| |120/80|,| |38|°|C",
         "nausea|/|vomiting",
         "Crohn|'s| |x-ray",
