@@ -1,0 +1,35 @@
+"""A site's own terms and overrides match, whatever the finder proposed. All sentences are invented."""
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def linked(small_index):
+    return small_index("Current smoker:T033, smokes:T033, One A Day:T121, CAP:T061, knee ache:T184", site=True)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("He smokes with [gout|problem].", [("smokes", "smokes"), ("gout", None)]),
+        ("Current [smoker|social].", [("Current smoker", "Current smoker")]),
+        ("Takes [One|treatment] A [Day|test].", [("One A Day", "One A Day")]),
+        ("Has [a bad knee ache|problem].", [("a bad knee ache", "knee ache")]),
+        ("Has [a knee|problem] ache.", [("a knee ache", "knee ache")]),
+        ("[Gout|problem]: knee aches.", [("Gout", None), ("knee aches", "knee ache")]),
+        ("[Gout|problem] in a knee, ache in a toe.", [("Gout", None)]),
+        ("[Gout|problem]: CAP, cap.", [("Gout", None), ("CAP", "CAP")]),
+    ],
+)
+def test_a_term_is_found(linked, sentence, expected):
+    assert linked(sentence) == expected
+
+
+def test_the_sites_label_outranks_the_finders(linked):
+    assert linked("He [smokes|social].", fields=["label"]) == [("problem",)]
+
+
+def test_an_override_is_found_and_none_drops_a_mention(small_index, tmp_path):
+    (tmp_path / "own.csv").write_text("phrase,cui\nfeels off,C0\ngout,none\n")
+    linked = small_index("malaise:T184, gout:T047")
+    assert linked("With [gout|problem], he feels off.", overrides=tmp_path / "own.csv") == [("feels off", "malaise")]

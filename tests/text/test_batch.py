@@ -1,0 +1,86 @@
+"""The batch, and its way to records and back. All notes are invented."""
+
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conch_tools.schema import PAUSE
+from conch_tools.text import batch as batches
+from conch_tools.text.batch import Spans, Tokenizer
+from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.records import Mentions, add_neighbours, by_sentence, rebuild, span_records
+from conch_tools.text.sentences import split_sentences
+
+NOTES = st.lists(st.sampled_from(["a", "b", "c", "E", "coli", ".", " ", " ", "\n", "İ", "\u3000"]), max_size=40).map(
+    "".join
+)
+PHRASES = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map(tuple), max_size=5, unique=True)
+
+
+def batch_of(*notes, tokenizer=None):
+    sentences = split_sentences({"id": str(n), "text": note} for n, note in enumerate(notes))
+    return (tokenizer or Tokenizer()).batch(list(sentences))
+
+
+@given(st.lists(NOTES, max_size=3))
+def test_tokens_lie_at_their_offsets(notes):
+    batch = batch_of(*notes)
+    assert [batch.text[start:end] for start, end in zip(batch.starts, batch.ends, strict=True)] == batch.written()
+    for sentence, part in zip(batch.sentences, batch.parts(), strict=True):
+        assert "".join(batch.written()[part]) == "".join(sentence["text"].split())
+
+
+def test_a_genus_keeps_its_stop():
+    assert batch_of("Grew E. coli. Takes vitamin D.").written() == "Grew E. coli . Takes vitamin D .".split()
+
+
+def test_each_token_is_described_once_until_the_lexicon_is_full(monkeypatch):
+    asked, tokenizer = [], Tokenizer()
+
+    def describe(tokens):
+        asked.extend(tokens)
+        return key_hashes(tokens)
+
+    for note in ("no gout", "no rash, no gout"):
+        batch_of(note, tokenizer=tokenizer).per_token(describe)
+    assert asked.count("gout") == 1
+    monkeypatch.setattr(batches, "MAX_LEXICON", 3)
+    assert batch_of("gout", tokenizer=tokenizer).per_token(describe).tolist() == key_hashes(["gout"]).tolist()
+    assert asked.count("gout") == 2
+
+
+@given(PHRASES, st.lists(st.lists(st.sampled_from("abc"), max_size=12).map(" ".join), max_size=3))
+def test_a_phrase_table_finds_what_a_regular_expression_does(phrases, notes):
+    batch = batch_of(*notes)
+    matches = PhraseTable.of((own, n) for n, own in enumerate(phrases)).find(batch, batch.lexicon.table(key_hashes))
+    pattern = "|".join(" ".join(own) for own in sorted(phrases, key=len, reverse=True)) or "none"
+    first, stop, value = matches.apart()
+    found = [
+        (batch.starts[a], batch.ends[b - 1], " ".join(phrases[n])) for a, b, n in zip(first, stop, value, strict=True)
+    ]
+    assert found == [(*match.span(), match[0]) for match in re.finditer(pattern, batch.text)]
+
+
+@given(st.lists(NOTES, max_size=3), st.data())
+def test_records_give_back_their_sentences_mentions_whichever_are_taken_out(notes, drawn):
+    batch = batch_of(*notes)
+    spans = Spans.of_offsets(batch, batch.starts, batch.ends)
+    spans = spans._replace(labels=["test"] * len(batch), confidence=[1.0] * len(batch))
+    records = span_records(batch, spans)
+    add_neighbours(Mentions(batch, spans, records))
+    kept = [record for record in records if drawn.draw(st.booleans())]
+    places = []
+    for again in rebuild(kept, Tokenizer()):
+        assert again.written() == kept
+        for n, start in zip(again.spans.sentence, again.spans.start, strict=True):
+            places.append((again.batch.sentences[n]["doc"], start + again.batch.shifts[n]))
+    sentences = {(record["doc"], record["sentence_start"]) for record in kept}
+    assert places == [(own["doc"], own["start"]) for own in records if (own["doc"], own["sentence_start"]) in sentences]
+
+
+def test_a_pause_splits_no_sentence_that_is_waited_for():
+    first = {"doc": "n", "start": 0, "end": 1, "sentence_start": 0}
+    second = first | {"start": 2, "end": 3, "last": True}
+    assert list(by_sentence([first, PAUSE, second, PAUSE], wait=True)) == [[], [first, second], []]
+    assert list(by_sentence([first, PAUSE, second], wait=False)) == [[first], [], [second]]
