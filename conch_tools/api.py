@@ -10,7 +10,7 @@ from conch_tools.formats.exports import choose_columns
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary, LinkSettings
-from conch_tools.mentions.settings import FinderSettings
+from conch_tools.mentions.settings import FinderSettings, chunker_file
 from conch_tools.pipeline.settings import Settings
 from conch_tools.pipeline.stages import Stages
 from conch_tools.schema import WINDOW, Note, Span
@@ -27,6 +27,7 @@ class Extractor:
         self,
         index: File = None,
         *,
+        finder: File = None,
         tagger: File = None,
         chunker: File = None,
         grammar: File = None,
@@ -62,7 +63,8 @@ class Extractor:
             exhaustive=exhaustive,
         )
         find = FinderSettings(
-            chunker=_path(chunker),
+            finder=_path(finder),
+            chunker=chunker_file(_path(chunker)),
             grammar=_path(grammar),
             tagger=_path(tagger),
             abbreviations=_path(abbreviations),

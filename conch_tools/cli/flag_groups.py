@@ -68,8 +68,13 @@ SourceLayout = Annotated[NoteLayout, _Group(_source_layout)]  # of the notes tha
 Context = Annotated[FinderSettings, _Group(_context)]
 
 
-def _finding(context: Context, chunker: options.ChunkerPath = None, grammar: options.Grammar = None) -> FinderSettings:
-    return context._replace(chunker=chunker, grammar=grammar)
+def _finding(
+    context: Context,
+    finder: options.FinderPath = None,
+    chunker: options.ChunkerPath = None,
+    grammar: options.Grammar = None,
+) -> FinderSettings:
+    return context._replace(finder=finder, chunker=chunker, grammar=grammar)
 
 
 def _linking(

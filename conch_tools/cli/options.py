@@ -11,6 +11,7 @@ from conch_tools.errors import UsageError
 from conch_tools.formats.layout import NoteFormat
 from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary
+from conch_tools.mentions.settings import chunker_file
 
 
 def _show_version(asked: bool) -> None:
@@ -93,7 +94,16 @@ Types = Annotated[
     str | None, typer.Option(metavar="TYPES", help="Keep only concepts of these semantic types or groups: T047,CHEM.")
 ]
 ChunkerPath = Annotated[
-    Path | None, typer.Option("--chunker", metavar="FILE", help="A model from conch-train chunker. Default: English.")
+    Path | None,
+    typer.Option(
+        "--chunker",
+        metavar="FILE",
+        callback=chunker_file,
+        help="Find candidates by patterns, with this model from conch-train chunker, or `bundled` for English.",
+    ),
+]
+FinderPath = Annotated[
+    Path | None, typer.Option("--finder", metavar="FILE", help="A model from conch-train finder. Default: the bundled.")
 ]
 TaggerPath = Annotated[
     Path | None, typer.Option("--tagger", metavar="FILE", help="A model from conch-train tagger, instead of a chunker.")

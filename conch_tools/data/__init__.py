@@ -6,6 +6,7 @@ from pathlib import Path
 ENGLISH = Path(__file__).with_name("en")
 CHUNKER = ENGLISH / "english.chunker"
 VECTORS = ENGLISH.parent / "english.vectors"
+FINDER = ENGLISH / "english.finder"
 LABELLER = ENGLISH / "english.labeller"
 VOCABULARY = ENGLISH.parent / "vocabulary"
 

@@ -10,7 +10,7 @@ from conch_tools.evaluation.rules import By, Rules, same_class, same_concept
 from conch_tools.formats.gold import relabel
 from conch_tools.formats.mentions import UNTYPED, GoldNote, Mention
 from conch_tools.reporting import warn
-from conch_tools.schema import Span
+from conch_tools.schema import SOCIAL, Span
 
 
 class ComparedNote(NamedTuple):
@@ -39,10 +39,14 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
         rules = rules._replace(by=By.SPAN)
     check_gold(gold, rules)
     left_out = Counter(duplicate_spans=0)
+    ignores_social = SOCIAL not in {*rules.labels, *(rules.mapping.get(label, label) for label in labels)}
     notes = []
     for note, spans in zip(relabel(gold, rules.mapping, rules.labels), placed, strict=True):
         wanted = note.mentions
         found = [_mention(span, rules) for span in spans if _selected(span, rules)]
+        if ignores_social and (social := sum(mention.label == SOCIAL for mention in found)):
+            left_out["social_spans_as_the_gold_has_none"] += social
+            found = [mention for mention in found if mention.label != SOCIAL]
         if rules.by is By.CUI:
             wanted, found = _with_concepts(wanted, found, left_out)
         kept = _classified(found, rules.by)

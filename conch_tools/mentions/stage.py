@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from conch_tools.mentions.network import NetworkFinder
 from conch_tools.mentions.patterns import PatternFinder
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.schema import ENGLISH, PAUSE, WINDOW, Sentence, Span
@@ -27,7 +28,11 @@ class Chunker:
     """Everything that the stage loads."""
 
     def __init__(self, settings: FinderSettings, finder: Finder | None = None) -> None:
-        self.finder = finder or PatternFinder(settings.chunker, settings.grammar)
+        self.finder: Finder = finder or (
+            NetworkFinder.load(settings.finder)
+            if settings.uses_network
+            else PatternFinder(settings.chunker, settings.grammar)
+        )
         self.window = settings.window
         site = read_abbreviations(settings.abbreviations) if settings.abbreviations else []
         self.abbreviations = Abbreviations(site, english_shorthand() if self.finder.language == ENGLISH else [])

@@ -31,6 +31,8 @@ class Stages:
         find = settings.find
         # Where conch-link would put candidates in place of the network's spans, they are found at once.
         self._falls_back = find.uses_network and not self._linker.takes_finder
+        if self._falls_back and find.finder:
+            raise UsageError("--finder needs an English index with the default labels, and no --labeller")
         self._chunker = Chunker(find, PatternFinder() if self._falls_back else _tagger(find))
         self._tokenizer = Tokenizer()
         self._rules = load_rules(settings.rules)

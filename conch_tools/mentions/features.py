@@ -1,0 +1,123 @@
+"""What the finder's network is told about each token, as row numbers of its tables. Training uses the same code."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from conch_tools.index.vectors.subwords import subword_buckets
+from conch_tools.storage.matrices import Array, ranges
+from conch_tools.storage.model_file import unnest
+from conch_tools.text.batch import Batch
+from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.phrases import head_word
+
+UNKNOWN = 0  # the row of a word, a name or a section that the tables lack
+SUBWORD_BUCKETS = 8192
+SUBWORD_LENGTHS = 3, 4
+NAME_PLACES = 4  # a token begins a name, is inside it, ends it, or is all of it
+TOUCHING, SPACE, WIDE_SPACE, LINE_BREAK, NEW_CELL, NEW_SENTENCE = GAPS = range(6)  # what comes before a token
+
+_DIGIT = re.compile(r"\d")
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_SHAPE = re.compile(
+    r"([a-z]+)|([A-Z][a-z]+)|([A-Z])|([A-Z]{2})|([A-Z]{3,4})|([A-Z]+)|([A-Za-z]+)|(\d+)|([\d\W]*\d)|(\d.*)"
+    r"|([a-z-]+)|([A-Z-]+)|([A-Za-z-]+)|([A-Z].*\d.*)|(.*\d.*)|(\w.*)|(.*)",
+    re.DOTALL,
+)
+SHAPES = _SHAPE.groups
+_MAX_WORD = 50  # characters that count
+
+
+class Bags(NamedTuple):
+    """Some row numbers for each word, word after word."""
+
+    members: Array
+    sizes: Array
+
+
+class WordFeatures(NamedTuple):
+    """What depends on a token's text alone."""
+
+    words: Bags  # the word's own row or, for an unknown compound such as `statin-induced`, those of its parts
+    subwords: Bags
+    shapes: Bags
+
+
+class TokenFeatures(NamedTuple):
+    """What depends on a token's place."""
+
+    names: Array  # the kind of the longest name that covers it, and its place in that name
+    gaps: Array
+    sections: Array
+
+
+def word_key(token: str) -> str:
+    """Lower case. Numbers of one form are one word: `120/80` is `000/00`."""
+    key = token[:_MAX_WORD].lower().replace("’", "'")
+    return _DIGIT.sub("0", key) if len(key) > 1 and key[0].isdigit() else key
+
+
+def name_key(token: str) -> str:
+    """Lower case, without a plural's `s`."""
+    return token.lower().removesuffix("s") if len(token) > 3 else token.lower()
+
+
+def _name_hashes(tokens: list[str]) -> Array:
+    return key_hashes(map(name_key, tokens))
+
+
+class Features:
+    """The words, names and sections that one finder knows."""
+
+    def __init__(self, sections: Sequence[str], arrays: Mapping[str, Array]) -> None:
+        """`word_hashes` are sorted, and the word with the nth has row n + 1. A name's value is its kind."""
+        self.sections = {name: row for row, name in enumerate(sections, 1)}
+        self.arrays = {name: array for name, array in arrays.items() if name.startswith(("word_hashes", "known."))}
+        self._hashes, self._names = arrays["word_hashes"], PhraseTable(unnest("known", arrays))
+
+    def rows(self, keys: Sequence[str]) -> Array:
+        wanted = key_hashes(keys)
+        places = np.minimum(np.searchsorted(self._hashes, wanted), len(self._hashes) - 1)
+        return np.where(self._hashes[places] == wanted, places + 1, UNKNOWN)
+
+    def of_words(self, tokens: Sequence[str]) -> WordFeatures:
+        keys = list(map(word_key, tokens))
+        known = self.rows(keys).tolist()
+        parts = [[key] if row else _LETTERS.findall(key) or [key] for key, row in zip(keys, known, strict=True)]
+        shapes = [(match and match.lastindex) or 1 for match in (_SHAPE.fullmatch(own[:_MAX_WORD]) for own in tokens)]
+        return WordFeatures(
+            Bags(self.rows(list(chain.from_iterable(parts))), np.array(list(map(len, parts)), np.intp)),
+            Bags(*subword_buckets(keys, *SUBWORD_LENGTHS, SUBWORD_BUCKETS)),
+            Bags(np.array(shapes, np.intp) - 1, np.ones(len(tokens), np.intp)),
+        )
+
+    def of_tokens(self, batch: Batch) -> TokenFeatures:
+        first, stop, kinds = self._names.find(batch, batch.lexicon.table(_name_hashes)).apart()
+        names = np.zeros(len(batch), np.intp)
+        names[ranges(first, stop - first)] = np.repeat(kinds * NAME_PLACES + 1, stop - first)
+        names[first] += 1  # so the last token of a name has 3, and the only one 4
+        names[stop - 1] += 2
+        sections = [self.sections.get(sentence.get("section") or "", UNKNOWN) for sentence in batch.sentences]
+        return TokenFeatures(names, _gaps(batch), np.array(sections, np.intp)[batch.sentence_of])
+
+
+def words_meant(batch: Batch) -> Array:
+    """The batch's words, with the head of its long form for each abbreviation that a site or the note has defined."""
+    words = batch.words.copy()
+    for token, abbreviation in batch.abbreviations.items():
+        if abbreviation.senses and not abbreviation.bundled:
+            words[token] = batch.lexicon.number(head_word(abbreviation.senses[0]))
+    return words
+
+
+def _gaps(batch: Batch) -> Array:
+    gaps = np.minimum(batch.starts - np.concatenate([[0], batch.ends[:-1]]), WIDE_SPACE)
+    characters = np.frombuffer(batch.text.encode("ascii", "replace"), np.uint8)
+    for mark, gap in ("\n", LINE_BREAK), ("\t", NEW_CELL):
+        after = np.searchsorted(batch.starts, np.flatnonzero(characters == ord(mark)))
+        gaps[after[after < len(batch)]] = gap
+    gaps[np.diff(batch.sentence_of, prepend=-1) > 0] = NEW_SENTENCE
+    return gaps

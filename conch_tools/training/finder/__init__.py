@@ -1,0 +1,1 @@
+"""Training the network of conch_tools.mentions.network."""

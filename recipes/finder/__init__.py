@@ -1,0 +1,1 @@
+"""Builds the bundled finder: python -m recipes.finder."""
