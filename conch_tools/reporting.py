@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -12,6 +13,23 @@ class ConchWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, ConchWarning, stacklevel=2)
+
+
+class Repairs:
+    """What a reader mended, left out or doubts, so that each kind is one warning however often it occurs."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def add(self, kind: str, where: str, count: int = 1) -> None:
+        if count:
+            self._counts[kind] += count
+            self._first.setdefault(kind, where)
+
+    def warn(self) -> None:
+        for kind, count in self._counts.items():
+            warn(f"{self._first[kind]}: {kind} ({count:,} in all)")
 
 
 @contextmanager

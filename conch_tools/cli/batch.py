@@ -58,7 +58,7 @@ def main(
     tell(f"using the index {stages.index.path} ({stages.index.fingerprint}), built from: {sources}")
     plan = Plan(notes, layout)
     folder, numbers = Folder.begin(out, job_of(plan, stages)), range(len(plan.sizes))[own]
-    if missing := {number for number in numbers if not folder.manifest(number)}:
+    if missing := {number for number in numbers if not folder.is_done(number)}:
         if spark:
             from conch_tools.pipeline.spark import write_parts_on_spark
 

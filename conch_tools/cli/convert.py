@@ -40,8 +40,8 @@ def main(
     version: options.Version = False,
 ) -> None:
     """Convert spans to and from annotation formats, or to tables for a spreadsheet or a warehouse."""
-    from conch_tools.formats import annotations, mention_tables
-    from conch_tools.formats.annotated import read_spans_or_notes, with_notes
+    from conch_tools.formats import mention_tables
+    from conch_tools.formats.annotated import read_spans_or_notes, with_notes, write_folder, write_text
     from conch_tools.formats.jsonl import write_records
 
     if form not in (None, SpanFormat.JSONL, *_FOLDERS, *_TEXTS):
@@ -58,10 +58,10 @@ def main(
             raise UsageError(f"{to} holds the notes' text, which span records lack; name the notes with --notes")
         annotated = given if isinstance(given, list) else with_notes(given, notes or [], layout)
         if out and to in _FOLDERS:
-            annotations.write_folder(annotated, to, out)
+            write_folder(annotated, to, out)
         else:
             with output(out) as file:
-                annotations.write_text(annotated, to, file)
+                write_text(annotated, to, file)
         return
     records = chain.from_iterable(note.spans for note in given) if isinstance(given, list) else given
     with output(out, binary=to is SpanFormat.PARQUET) as file:

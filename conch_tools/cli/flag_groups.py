@@ -43,9 +43,13 @@ def with_flag_groups(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _columns(
-    encoding: options.Encoding = "utf-8", id_field: options.IdField = None, text_field: options.TextField = None
+    encoding: options.Encoding = "utf-8",
+    id_field: options.IdField = None,
+    text_field: options.TextField = None,
+    line_field: options.LineField = None,
+    markup: options.MarkupOption = None,
 ) -> NoteLayout:
-    return NoteLayout(None, encoding, id_field, text_field)
+    return NoteLayout(None, encoding, id_field, text_field, line_field=line_field, markup=markup)
 
 
 _Columns = Annotated[NoteLayout, _Group(_columns)]

@@ -8,7 +8,7 @@ import typer
 
 from conch_tools import __version__
 from conch_tools.errors import UsageError
-from conch_tools.formats.layout import NoteFormat
+from conch_tools.formats.layout import Markup, NoteFormat
 from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary
 from conch_tools.mentions.settings import chunker_file
@@ -71,6 +71,13 @@ From = Annotated[
 Encoding = Annotated[str, typer.Option(metavar="NAME", callback=_check_encoding, help="The notes' text encoding.")]
 IdField = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column or field that holds a note's id.")]
 TextField = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column or field that holds a note's text.")]
+LineField = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Join the rows of one note, in the order of this column.")
+]
+MarkupOption = Annotated[
+    Markup | None,
+    typer.Option("--markup", case_sensitive=False, help="Make each note plain text first; offsets count in that."),
+]
 Keep = Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Other columns to carry into `meta`.")]
 IndexPath = Annotated[
     Path | None,

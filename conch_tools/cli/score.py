@@ -25,6 +25,9 @@ def score(
     against: Annotated[
         Path | None, typer.Option(metavar="OTHER", help="Test whether exact F differs from that of these spans.")
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Leave out, rather than repair, spans whose tags break IOB2 or BIOES.")
+    ] = False,
     as_json: options.Json = False,
     version: options.Version = False,
 ) -> None:
@@ -37,17 +40,19 @@ def score(
     from conch_tools.evaluation.mistakes import commonest_mistakes
     from conch_tools.evaluation.scores import score_comparison
     from conch_tools.evaluation.significance import difference_text, paired_difference
+    from conch_tools.formats.bio import Scheme
     from conch_tools.formats.gold import read_gold
 
     if gold == spans == STDIN:
         raise UsageError("GOLD and SPANS cannot both be stdin; name a file for one")
     if against == STDIN and STDIN in (gold, spans):
         raise UsageError("only one of GOLD, SPANS and --against can be stdin; name files for the others")
-    rules = Rules(by, options.label_mapping(renames), options.comma_list(labels))
-    notes = read_gold(gold)
-    comparison = compare(notes, read_found(spans, notes), rules)
+    rules = Rules(by, options.label_mapping(renames), options.comma_list(labels), strict)
+    scheme = Scheme(strict)
+    notes = read_gold(gold, scheme)
+    comparison = compare(notes, read_found(spans, notes, scheme), rules)
     scores = score_comparison(comparison)
-    difference = against and paired_difference(comparison, compare(notes, read_found(against, notes), rules))
+    difference = against and paired_difference(comparison, compare(notes, read_found(against, notes, scheme), rules))
     if as_json:
         result = report.scores_json(scores)
         if difference:

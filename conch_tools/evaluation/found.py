@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from conch_tools.formats.alignment import GoldPlacer, align
+from conch_tools.formats.bio import Scheme
 from conch_tools.formats.gold import read_annotations
 from conch_tools.formats.jsonl import check_fields
 from conch_tools.formats.mentions import GoldNote
@@ -14,9 +15,9 @@ _NEEDS = {field: remedy for field, remedy in SPAN_FIELDS.items() if field != "te
 _BULKY = ("vector", "left", "right", "candidates")  # all records are held at once
 
 
-def read_found(path: Path, gold: Sequence[GoldNote]) -> list[list[Span]]:
+def read_found(path: Path, gold: Sequence[GoldNote], scheme: Scheme | None = None) -> list[list[Span]]:
     """For each gold note, the spans that a file or folder has in it, with offsets in the gold note's text."""
-    found = read_annotations(path, _span)
+    found = read_annotations(path, _span, scheme=scheme)
     return GoldPlacer(gold).spans(found) if isinstance(found, list) else align(gold, found)
 
 

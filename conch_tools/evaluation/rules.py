@@ -22,13 +22,15 @@ class Rules(NamedTuple):
     by: By = By.LABEL
     mapping: Mapping[str, str] = MappingProxyType({})  # renames labels, on both sides
     labels: Collection[str] = ()  # after renaming; none means all
+    strict: bool = False  # tags that break their scheme made no span
 
     @property
     def signature(self) -> str:
         """Scores with the same signature can be compared."""
         mapping = ",".join(f"{old}={new}" for old, new in sorted(self.mapping.items())) or "none"
         labels = ",".join(sorted(set(self.labels))) or "all"
-        return f"by:{self.by}|map:{mapping}|labels:{labels}|exact:conlleval|overlap:one-to-one|version:{__version__}"
+        exact = "strict" if self.strict else "conlleval"
+        return f"by:{self.by}|map:{mapping}|labels:{labels}|exact:{exact}|overlap:one-to-one|version:{__version__}"
 
 
 def same_class(gold: Mention, found: Mention) -> bool:

@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
 
 from conch_tools.errors import InputError, doc_name
 from conch_tools.formats.mentions import GoldNote, Mention
@@ -18,6 +18,7 @@ from conch_tools.text.spacing import nonspace_length, without_space
 
 _WORD = re.compile(r"[^\s\ufeff]+")
 _SAME_NOTES = "use the notes that the gold was made from, in its order"
+_NEARBY = 20  # beginnings of each kind
 
 
 class _Ruler:
@@ -52,6 +53,7 @@ class _JoinedGold:
         self.bases = list(accumulate((ruler.words[-1] for ruler in self.rulers), initial=0))  # and the total
         uses = Counter(note.id for note in notes)
         self.by_id = {note.id: number for number, note in enumerate(notes) if note.id and uses[note.id] == 1}
+        self.has_our_sentences = True  # until one was sought in all the gold, in vain
 
     def note_at(self, position: int) -> int:
         return bisect_right(self.bases, position) - 1
@@ -59,12 +61,12 @@ class _JoinedGold:
     def is_boundary(self, position: int) -> bool:
         return self.bases[self.note_at(position)] == position
 
-    def beginnings(self, cursor: int, several: bool) -> Iterator[int]:
+    def beginnings(self, cursor: int, several: bool, most: int | None = None) -> Iterator[int]:
         """Where a note may begin, likeliest first. A BIO file without ids may run several notes together."""
-        yield from _onwards(self.bases, cursor)
+        yield from islice(_onwards(self.bases, cursor), most)
         if several and not self.by_id:
-            yield from _onwards(self._sentence_starts, cursor)
-            yield from _onwards(self._word_starts, cursor)
+            yield from islice(_onwards(self._sentence_starts, cursor), most)
+            yield from islice(_onwards(self._word_starts, cursor), most)
 
     @cached_property
     def _sentence_starts(self) -> list[int]:
@@ -210,10 +212,11 @@ def _base_by_text(gold: _JoinedGold, spans: Sequence[Span], cursor: int, several
     quotes = [(span["nonspace_start"], without_space(span["text"])) for span in spans]
     sentences = {quote for span in spans if (quote := _sentence_quote(span))}
     # Sentences tell apart notes from one template, in which the same span can lie at the same place.
-    for evidence in ([*quotes, *sentences], quotes):
-        for base in gold.beginnings(cursor, several):
+    for evidence, most in ([*quotes, *sentences], None if gold.has_our_sentences else _NEARBY), (quotes, None):
+        for base in gold.beginnings(cursor, several, most):
             if all(gold.text.startswith(text, base + position) for position, text in evidence):
                 return base
+        gold.has_our_sentences = False  # a full search for each note would take quadratic time
     return max(
         _onwards(gold.bases, cursor),
         key=lambda base: sum(gold.text.startswith(text, base + position) for position, text in quotes),

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from conch_tools.errors import InputError
 from conch_tools.formats.files import visible_files
-from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
+from conch_tools.formats.mentions import GoldNote, Mention, standoff_note
+from conch_tools.reporting import Repairs
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.storage.streams import place, read_lines, read_text
 from conch_tools.text.spacing import without_space

@@ -1,6 +1,7 @@
 """The files that a user's paths name, and the ids that they give to notes."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from conch_tools.storage.streams import STDIN, ending
 
 _ANNOTATION_ENDINGS = {".ann", ".conf", ".con", ".ast", ".rel"}
 _BOOKKEEPING = {"_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db", "desktop.ini"}
+_ENDING = re.compile(r"\.([a-z][a-z0-9]{0,4}|ndjson|parquet)", re.IGNORECASE)  # unlike that of 12345.2024-01-02
 
 
 def note_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:
@@ -25,16 +27,26 @@ def file_id(path: Path) -> str:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """At any depth, in sorted order."""
+    """List a folder at any depth, in sorted order. Links are followed, but no folder is read twice."""
 
     def refuse(error: OSError) -> None:
         raise error
 
-    files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if not name.startswith(".") and name not in _BOOKKEEPING]
+    files, roots, seen = [], [folder], set(folder.resolve().parents)
+    for root in roots:  # links come last, so that a note's id is its own path if it has one
+        for parent, folders, names in os.walk(root, onerror=refuse):
+            if (real := Path(parent).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            roots += filter(Path.is_symlink, (Path(parent, name) for name in folders))
+            files += [Path(parent, name) for name in names if not _is_hidden(name)]
     return sorted(files)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in _BOOKKEEPING  # ~$ marks Office's lock on an open file
 
 
 def _notes_below(folder: Path) -> list[Path]:
@@ -47,4 +59,6 @@ def _notes_below(folder: Path) -> list[Path]:
 def _without_ending(path: Path) -> str:
     if path.suffix.lower() == ".gz":
         path = path.with_suffix("")
-    return os.fsencode(path.with_suffix("").as_posix()).decode(errors="backslashreplace")
+    if _ENDING.fullmatch(path.suffix):
+        path = path.with_suffix("")
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

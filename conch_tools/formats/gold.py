@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from conch_tools.errors import InputError
-from conch_tools.formats.bio import read_bio
+from conch_tools.formats.bio import Scheme, read_bio
 from conch_tools.formats.brat import read_brat
 from conch_tools.formats.files import visible_files
 from conch_tools.formats.i2b2 import read_i2b2
@@ -20,11 +20,11 @@ from conch_tools.storage.streams import STDIN, ending, place, read_text, split_l
 _FORMATS = "a BIO file, a PubTator file, or a brat or i2b2 folder"
 
 
-def read_gold(path: Path) -> list[GoldNote]:
+def read_gold(path: Path, scheme: Scheme | None = None) -> list[GoldNote]:
     def refuse(_: dict[str, Any]) -> Span:
         raise InputError(f"holds JSON, not gold; give {_FORMATS}")
 
-    notes = read_annotations(path, refuse)
+    notes = read_annotations(path, refuse, scheme=scheme)
     if not isinstance(notes, list):
         list(notes)
     elif notes:
@@ -33,7 +33,7 @@ def read_gold(path: Path) -> list[GoldNote]:
 
 
 def read_annotations(
-    path: Path, convert: Callable[[dict[str, Any]], Span], form: SpanFormat | None = None
+    path: Path, convert: Callable[[dict[str, Any]], Span], form: SpanFormat | None = None, scheme: Scheme | None = None
 ) -> list[GoldNote] | Iterator[Span]:
     """Annotated notes, or span records as `convert` makes them. Without `form`, the content tells which."""
     form = form or _folder_format(path)
@@ -50,7 +50,7 @@ def read_annotations(
     if form is SpanFormat.JSONL:
         return parse_objects(pieces, name, convert)
     lines = (line.removesuffix("\r") for line in chain.from_iterable(split_lines(pieces, name)))
-    return list((read_pubtator if form is SpanFormat.PUBTATOR else read_bio)(lines, name))
+    return read_pubtator(lines, name) if form is SpanFormat.PUBTATOR else read_bio(lines, name, scheme)
 
 
 def _folder_format(path: Path) -> SpanFormat | None:

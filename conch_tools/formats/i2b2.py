@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from conch_tools.errors import InputError
 from conch_tools.formats.files import visible_files
-from conch_tools.formats.mentions import GoldNote, Mention, Repairs, apart, standoff_note
+from conch_tools.formats.mentions import GoldNote, Mention, apart, standoff_note
+from conch_tools.reporting import Repairs
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.storage.streams import place, read_lines, read_text
 from conch_tools.text.spacing import without_space
@@ -17,7 +19,12 @@ _ROW = re.compile(r'c="(.*)" +(\d+):(\d+) +(\d+):(\d+) *\|\| *t="([^"]*)"(?: *\|
 _TOKEN = re.compile(r"[^\s\ufeff]+")
 _SOMEONE_ELSE = "associated_with_someone_else"
 
-Lines = Sequence[Sequence[tuple[int, int]]]  # each line's tokens
+_MAX_SHIFT = 100  # tokens, between a mention's position and the words that it quotes
+
+
+class _Lines(NamedTuple):
+    tokens: list[tuple[int, int]]  # of the whole note
+    starts: list[int]  # each line's first token, and the total
 
 
 def read_i2b2(path: Path) -> list[GoldNote]:
@@ -51,12 +58,13 @@ def _companion(con: Path, ending: str, named: dict[str, list[Path]]) -> Path | N
     return next(filter(Path.is_file, places), None)
 
 
-def _lines(text: str) -> Lines:
+def _lines(text: str) -> _Lines:
     bounds = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
-    return [[token.span() for token in _TOKEN.finditer(text, start, end)] for start, end in pairwise(bounds)]
+    lines = [[token.span() for token in _TOKEN.finditer(text, start, end)] for start, end in pairwise(bounds)]
+    return _Lines(list(chain.from_iterable(lines)), list(accumulate(map(len, lines), initial=0)))
 
 
-def _mentions(path: Path, text: str, lines: Lines, repairs: Repairs) -> Iterator[Mention]:
+def _mentions(path: Path, text: str, lines: _Lines, repairs: Repairs) -> Iterator[Mention]:
     for number, line in enumerate(read_lines(path), 1):
         if not line.strip():
             continue
@@ -64,13 +72,15 @@ def _mentions(path: Path, text: str, lines: Lines, repairs: Repairs) -> Iterator
         if not row:
             raise InputError(f'{where}: not a row such as c="chest pain" 4:2 4:3||t="problem"; mend or delete it')
         first_line, first, last_line, last = map(int, row.group(2, 3, 4, 5))
-        if not 0 < first_line <= last_line <= len(lines):
+        if not 0 < first_line <= last_line < len(lines.starts):
             raise InputError(f"{where}: the note has no such line; use the .txt file that was annotated")
-        tokens = [token for own in lines[first_line - 1 : last_line] for token in own]
-        last += len(tokens) - len(lines[last_line - 1])
-        extent = (tokens[first][0], tokens[last][1]) if first <= last < len(tokens) else None
+        low, high = lines.starts[first_line - 1], lines.starts[last_line]
+        first, last = low + first, lines.starts[last_line - 1] + last
+        extent = (lines.tokens[first][0], lines.tokens[last][1]) if first <= last < high else None
         if not (extent and _same(text[slice(*extent)], row[1])):
-            if found := _nearest(row[1], first, tokens, text):
+            low = max(low, min(first, high) - _MAX_SHIFT)
+            nearby = lines.tokens[low : min(high, first + len(row[1].split()) + _MAX_SHIFT)]
+            if found := _nearest(row[1], first - low, nearby, text):
                 extent = found
                 repairs.add("moved a mention to the tokens that it quotes", where)
             elif extent:

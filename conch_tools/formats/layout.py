@@ -12,6 +12,14 @@ class NoteFormat(StrEnum):
     TSV = "tsv"
     PARQUET = "parquet"
     BIO = "bio"
+    XLSX = "xlsx"
+    FHIR = "fhir"
+
+
+class Markup(StrEnum):
+    HTML = "html"
+    RTF = "rtf"
+    ESCAPES = "escapes"
 
 
 class SpanFormat(StrEnum):
@@ -31,3 +39,5 @@ class NoteLayout(NamedTuple):
     id_field: str | None = None
     text_field: str | None = None
     keep: Sequence[str] = ()
+    line_field: str | None = None
+    markup: Markup | None = None  # by the file's ending

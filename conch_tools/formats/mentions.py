@@ -1,11 +1,10 @@
 """Annotated notes, whatever format they were read from."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from conch_tools.errors import doc_name
-from conch_tools.reporting import warn
+from conch_tools.reporting import Repairs
 from conch_tools.text.overlaps import best_apart
 
 UNTYPED = ""  # the label of a bare B or I tag
@@ -24,23 +23,6 @@ class GoldNote(NamedTuple):
     text: str
     mentions: list[Mention]  # by start, then end
     verbatim: bool = True  # False if rebuilt from tokens: a space between tokens, a newline between sentences
-
-
-class Repairs:
-    """What a reader mended or left out, so that each kind is one warning however often it occurs."""
-
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._first: dict[str, str] = {}
-
-    def add(self, kind: str, where: str, count: int = 1) -> None:
-        if count:
-            self._counts[kind] += count
-            self._first.setdefault(kind, where)
-
-    def warn(self) -> None:
-        for kind, count in self._counts.items():
-            warn(f"{self._first[kind]}: {kind} ({count:,} in all)")
 
 
 def trimmed(mention: Mention, text: str) -> Mention:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from conch_tools.errors import InputError, doc_name
-from conch_tools.formats.mentions import GoldNote, Mention, Repairs, standoff_note
+from conch_tools.formats.mentions import GoldNote, Mention, standoff_note
+from conch_tools.reporting import Repairs
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.text.spacing import without_space
 

@@ -102,7 +102,9 @@ class Workers(Generic[Task, Result]):
                 process.join()
                 if answer == Lost(""):
                     status = process.exitcode or 0
-                    answer = Lost(f"a worker died of signal {-status if status < 0 else status - 128}")
+                    number = -status if status < 0 else status - 128
+                    hint = ", as when memory runs out" if number in (signal.SIGKILL, signal.SIGABRT) else ""
+                    answer = Lost(f"a worker died of signal {number}{hint}")
             self._busy.pop(worker).append(answer)
 
     def _fork(self) -> Connection:

@@ -21,6 +21,20 @@ PAUSE_SECONDS = 0.05
 MAX_LINE_CHARACTERS = 128_000_000
 UNDECODED = re.compile("[\0\ud800-\udfff]")
 
+# How the files begin that are mistaken for text, with what to do about each.
+_NOT_TEXT = {
+    rb"%PDF-\d": "a PDF; extract its text first, as pdftotext does",
+    rb"PK\x03\x04": "a zip archive, or a .docx or .xlsx file; unpack it, save it as text, or name a workbook .xlsx",
+    rb"\xd0\xcf\x11\xe0": "an old .doc or .xls file; save it as text, CSV or .xlsx",
+    rb"\x1f\x8b": "compressed with gzip; unpack it, or give the file the ending .gz",
+    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it, or use gzip",
+    rb"BZh\d1AY&SY": "compressed with bzip2; unpack it, or use gzip",
+    rb"\xfd7zXZ|7z\xbc\xaf": "compressed with xz or 7-Zip; unpack it, or use gzip",
+    rb"(?s).{257}ustar[\0 ][0 ]": "a tar archive; unpack it",
+    rb"PAR1\x15": "Parquet; for notes, name the file and give --from parquet",
+    rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*": "an image; recognise its text first",
+}
+
 
 def place(path: Path, line: int | None = None) -> str:
     """How an error names a file, or a line of it."""
@@ -108,7 +122,18 @@ def not_text(encoding: str) -> str:
 
 def read_text(path: Path, encoding: str = "utf-8", checked: bool = True) -> Iterator[str]:
     """A file's text, in pieces. An empty piece says that a pipe has paused."""
-    return decode(read_blocks(path), place(path), encoding, checked)
+    return decode(_refusing_binary(read_blocks(path), place(path)), place(path), encoding, checked)
+
+
+def _refusing_binary(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    for block in blocks:
+        for magic, what in _NOT_TEXT.items():
+            if re.match(magic, block):
+                raise InputError(f"{name}: not text, but {what}")
+        yield block
+        if block:
+            break
+    yield from blocks
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[list[str]]:

@@ -7,13 +7,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.storage.streams import MAX_LINE_CHARACTERS, not_text, place, read_text, split_lines, undecoded_at
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_LINES = 30
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
-_COLUMN_LIKE = re.compile(r"[\w .()/#-]{0,40}")
+_FOOTER = re.compile(r"\(\d+ rows?(?: affected)?\)|\x1a")  # of psql and sqlcmd; DOS's end of file
+_RULE = re.compile(r"-{2}[-+,;|\s]*")  # under their headers
+
+Needs = Sequence[Collection[str]]  # for each column that a table must have, the names that it may go by
 
 
 class Row(NamedTuple):
@@ -21,35 +25,82 @@ class Row(NamedTuple):
     cells: list[str]  # one for every column
     written: int  # how many cells it had before it was filled up or cut
     fault: str | None
+    lines: Sequence[str] = ()  # as the file has them
 
 
 class Table(NamedTuple):
     name: str
     columns: list[str]  # as `column_name` gives them
     rows: Iterator[Row]
+    separator: str = ""  # a worksheet has none
 
     def sound_rows(self) -> Iterator[tuple[str, list[str]]]:
         """Each row's place and cells, up to the first with a fault, which is refused."""
-        for line, cells, _, fault in self.rows:
-            if fault:
-                raise InputError(f"{self.name}, line {line}: {fault}")
-            yield f"{self.name}, line {line}", cells
+        for row in self.rows:
+            if row.fault:
+                raise InputError(f"{self.name}, line {row.line}: {row.fault}")
+            yield f"{self.name}, line {row.line}", row.cells
 
 
 def column_name(header: str) -> str:
+    """The spelling by which columns are compared: `Note Text` gives `note_text`."""
     return re.sub(r"[\s_-]+", "_", header.strip().lower())
 
 
-def read_table(path: Path, needs: Sequence[Collection[str]], remedy: str, encoding: str = "utf-8") -> Table:
-    """The table whose header has, for each entry of `needs`, a column with one of its names."""
+def listed_columns(names: Iterable[str]) -> str:
+    """List columns for a message, with `?` for one that is not plainly a name: it may be a patient's data."""
+    known = {word for (line,) in data.rows("column-words.txt") for word in line.split()}
+
+    def is_name(name: str) -> bool:
+        words = [word.lower() for word in re.findall(r"[A-Z][a-z]+|[A-Z]+(?![a-z])|[^\s_-]+?(?=[A-Z\s_-]|$)", name)]
+        in_snake_case = re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", name) is not None
+        return bool(words) and (known.issuperset(words) or (in_snake_case and words[-1] in known))
+
+    names = [name.strip() for name in names if name.strip()]
+    shown = [name if len(name) < 60 and is_name(name) else "?" for name in names[:50]] + ["..."] * (len(names) > 50)
+    return ", ".join(shown or ["(none)"]) + " (? could be patient data)" * ("?" in shown)
+
+
+def header_columns(cells: Iterable[str], needs: Needs, where: str) -> list[str] | None:
+    """The columns' names, if these cells are a header that has what is needed."""
+    columns = list(map(column_name, cells))
+    if any(set(names).isdisjoint(columns) for names in needs):
+        return None
+    first: dict[str, int] = {}
+    for number, column in enumerate(columns, 1):
+        if column and first.setdefault(column, number) != number:
+            raise InputError(f"{where}: columns {first[column]} and {number} have the same name; rename one")
+    return columns
+
+
+def no_header(top: Iterable[Sequence[str]]) -> str:
+    """Say what a table has, in its first rows, in place of the header that was wanted."""
+    cells = next((cells for cells in top if sum(bool(cell.strip()) for cell in cells) > 1), None)
+    return f"its columns are {listed_columns(cells)}" if cells else "no header row found"
+
+
+def is_filler(cells: Sequence[str], columns: list[str]) -> bool:
+    """Whether a row is empty, or repeats the header, as where files were joined."""
+    if not any(map(str.strip, cells)):
+        return True
+    return len(cells[0]) < 99 and column_name(cells[0]) == columns[0] and list(map(column_name, cells)) == columns
+
+
+def read_table(path: Path, needs: Needs, remedy: str, encoding: str = "utf-8") -> Table:
+    """Open a table, passing over any title above its header."""
     lines = _lines(path, encoding)
     top = list(islice(lines, MAX_TITLE_LINES))
     table = _under_header(place(path), top, lines, needs, encoding)
     if table is None:
         if undecoded_at("".join(top)) is not None:
             raise InputError(f"{place(path)}: {not_text(encoding)}")
-        raise InputError(f"{place(path)}: {_describe_header(top)}; {remedy}")
+        raise InputError(f"{place(path)}: {no_header(map(guessed_cells, top))}; {remedy}")
     return table
+
+
+def guessed_cells(line: str) -> list[str]:
+    """Split one line at its commonest separator."""
+    return _cells(line, max(SEPARATORS, key=line.count))
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -59,19 +110,16 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
             yield from _LINE.findall(line + "\n") if "\r" in line[:-1] else [line + "\n"]
 
 
-def _under_header(
-    name: str, top: list[str], rest: Iterator[str], needs: Sequence[Collection[str]], encoding: str
-) -> Table | None:
+def _under_header(name: str, top: list[str], rest: Iterator[str], needs: Needs, encoding: str) -> Table | None:
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    in_quotes = False  # a line inside a quoted cell is no header, whatever its words
     for number, line in enumerate(top[:MAX_TITLE_LINES], 1):
-        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            columns = [column_name(cell) for cell in _cells(line, separator)]
-            if all(set(names) & set(columns) for names in needs):
-                repeated = [column for column in columns if column and columns.count(column) > 1]
-                if repeated:
-                    raise InputError(f"{name}, line {number}: two columns are called {repeated[0]}; rename one")
+        for separator in [] if in_quotes else sorted(SEPARATORS, key=line.count, reverse=True):
+            if columns := header_columns(_cells(line, separator), needs, f"{name}, line {number}"):
                 spaced = separator in line and line.count(f"{separator} ") == line.count(separator)
                 rows = _rows(chain(top[number:], rest), separator, columns, name, number, encoding, spaced)
-                return Table(name, columns, rows)
+                return Table(name, columns, rows, separator)
+        in_quotes ^= line.count('"') % 2 == 1
     return None
 
 
@@ -119,18 +167,6 @@ def _cells(line: str, separator: str) -> list[str]:
         return []
 
 
-def _describe_header(top: list[str]) -> str:
-    """List the columns only if they look like columns: the first row of a table without a header is patient data."""
-    for line in top:
-        cells = _cells(line, max(SEPARATORS, key=line.count))
-        if sum(bool(cell.strip()) for cell in cells) > 1:
-            if all(_COLUMN_LIKE.fullmatch(cell) and not cell[:1].isdigit() and cell.count(" ") < 3 for cell in cells):
-                if not any(cell.endswith(".") for cell in cells):
-                    return "its columns are " + ", ".join(cell.strip() for cell in cells)
-            break
-    return "no header row found"
-
-
 def _rows(
     lines: Iterable[str],
     separator: str,
@@ -140,41 +176,43 @@ def _rows(
     encoding: str,
     spaced: bool = False,
 ) -> Iterator[Row]:
-    """`spaced` says that the header has a space after each separator, so that it is no part of a cell."""
-    line, width, size = header_line + 1, len(columns), 0
+    """Parse the rows under a header. `spaced` says that a space after a separator is no part of a cell."""
+    number, width = header_line + 1, len(columns)
+    own: list[str] = []  # the lines of the row that is being read
 
-    def measured() -> Iterator[str]:
-        nonlocal size
-        for text in _quote_literal_cells(lines) if separator == "\t" else lines:
-            size += len(text)
+    def recorded() -> Iterator[str]:
+        size = 0
+        for line in lines:
+            size = size + len(line) if own else len(line)
             if size > MAX_LINE_CHARACTERS:
-                raise csv.Error
-            yield text
+                raise InputError(
+                    f"{name}, line {number}: a quote is unclosed, or the row has over {MAX_LINE_CHARACTERS:,} "
+                    "characters; close the quote, or split the row"
+                )
+            own.append(line)
+            yield line
 
-    csv.field_size_limit(MAX_LINE_CHARACTERS)
-    reader = csv.reader(measured(), delimiter=separator, strict=True, skipinitialspace=spaced)
-    try:
-        for cells in reader:
-            fault = None
-            if undecoded_at("".join(cells)) is not None:
-                fault = not_text(encoding)
-            elif any(cell.strip() for cell in cells[width:]):
-                fault = f"{len(cells)} cells under {width} columns; put quotes around a cell that holds the separator"
-            repeats_header = len(cells[0] if cells else "") < 99 and cells and column_name(cells[0]) == columns[0]
-            if any(map(str.strip, cells)) and not (repeats_header and list(map(column_name, cells)) == columns):
-                yield Row(line, cells[:width] + [""] * (width - len(cells)), len(cells), fault)
-            line, size = header_line + reader.line_num + 1, 0
-    except csv.Error:
-        raise InputError(
-            f"{name}, line {line}: a quote is unclosed or misplaced, or the row has over {MAX_LINE_CHARACTERS:,} "
-            'characters; quote the whole cell, and write a quote inside it as ""'
-        ) from None
-
-
-_LITERAL_QUOTE_CELL = re.compile(r'(?:^|(?<=\t))"[^"\t]*"[^"\t\r\n][^\t\r\n]*')
-
-
-def _quote_literal_cells(lines: Iterable[str]) -> Iterator[str]:
-    """Databases write TSV without quoting, so a cell such as `"Cat cry" syndrome` means what it says."""
-    for line in lines:
-        yield _LITERAL_QUOTE_CELL.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line)
+    reader = csv.reader(recorded(), delimiter=separator, strict=True, skipinitialspace=spaced)
+    while True:
+        number, own = number + len(own), []
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            # Databases write TSV without quoting, so a cell such as `"Cat cry" syndrome` means what it says.
+            if separator != "\t" or len(own) > 1 or own[0].count('"') < 2:
+                raise InputError(
+                    f"{name}, line {number}: a quote is unclosed or misplaced; quote the whole cell, and write a "
+                    'quote inside it as ""'
+                ) from None
+            cells = own[0].rstrip("\r\n").split("\t")
+        is_rule = number == header_line + 1 and _RULE.fullmatch(own[0])
+        if is_rule or is_filler(cells, columns) or (len(cells) == 1 and _FOOTER.fullmatch(cells[0].strip())):
+            continue
+        fault = None
+        if undecoded_at("".join(cells)) is not None:
+            fault = not_text(encoding)
+        elif any(cell.strip() for cell in cells[width:]):
+            fault = f"{len(cells)} cells under {width} columns; put quotes around a cell that holds the separator"
+        yield Row(number, cells[:width] + [""] * (width - len(cells)), len(cells), fault, own)

@@ -31,6 +31,7 @@ def test_an_empty_note_gives_no_records(sh, note):
         ("conch-link", '{"doc":"n","start":0,"end":6,"text":"secret"}', 'line 1: the record has no "vector"; pass'),
         ("conch-compose", '{"doc":"n","start":0,"end":2,"text":"secret"}', 'do not fit "text"'),
         ("conch-compose", '{"doc":"n","start":"0","end":6,"text":"secret"}', '"start" is not a whole number'),
+        ("conch-compose", '{"doc":"n","start":0,"end":6,"text":"secret","left":[1]}', '"left" holds an item'),
         ("conch-chunk absent.txt", "", "absent.txt: No such file or directory"),
         ("conch-chunk", b"secret\nsecret \xe9t\xe9", "stdin, line 2: not UTF-8 text"),
         ("CONCH_INDEX=lost.conch conch-link", "", "lost.conch: no such file; set CONCH_INDEX"),

@@ -1,7 +1,12 @@
+import json
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from seqeval.scheme import IOB2, IOBES, Entities
 
 from conch_tools.errors import InputError
-from conch_tools.formats.bio import read_bio
+from conch_tools.formats.bio import Scheme, read_bio
 from conch_tools.reporting import ConchWarning
 
 
@@ -70,3 +75,22 @@ def test_a_bad_line_is_named_but_not_quoted(line):
     with pytest.raises(InputError, match=r"gold\.bio, line 2") as error:
         read(f"Mr O\n{line}")
     assert "Smith" not in str(error.value)
+
+
+def test_an_unfinished_span_is_a_counted_repair_and_no_span_when_strict(sh):
+    sh.write("gold.bio", tagged("B-x E-x O S-x"))
+    sh.write("found.bio", tagged("B-x I-x O S-x"))
+    for flag, f1, warning in ("", 1, "line 2: closed a span that has no end tag"), ("--strict", 2 / 3, "left out a"):
+        done = sh(f"conch-score gold.bio found.bio --json {flag}")
+        assert json.loads(done.stdout)["exact"]["micro"]["f1"] == pytest.approx(f1, abs=1e-3)
+        assert warning in done.stderr
+        assert ("exact:strict" in done.stdout) == bool(flag)
+
+
+@pytest.mark.filterwarnings("ignore::conch_tools.reporting.ConchWarning")
+@given(st.lists(st.sampled_from(["O", *(f"{prefix}-{label}" for prefix in "BIES" for label in "xy")]), min_size=1))
+def test_strict_spans_are_seqevals(tags):
+    for kind, own in (IOBES, tags), (IOB2, [tag for tag in tags if tag[0] not in "ES"] + ["O"]):
+        (note,) = read_bio([f"w {tag}" for tag in own], "gold.bio", Scheme(strict=True, has_end_tags=kind is IOBES))
+        wanted = [(2 * span.start, 2 * span.end - 1, span.tag) for span in Entities([own], kind).entities[0]]
+        assert [mention[:3] for mention in note.mentions] == wanted

@@ -90,7 +90,8 @@ def test_repeated_ids_and_empty_notes_are_counted(sh):
     assert done.stdout.count("\n") == 2
     assert [line.split(": ", 2)[2] for line in done.stderr.splitlines()] == [
         "notes that are empty: 2",
-        "notes that repeat an earlier note's id, and so share its doc: 1",
+        "notes that repeat an earlier note's id, and so share its doc: 1; "
+        "if they are the rows of one note, join them with --line-field",
     ]
 
 
@@ -123,3 +124,12 @@ def test_a_row_past_the_limit_is_refused(sh, monkeypatch):
     with pytest.raises(InputError, match=r"line 3: .* the row has over 20 characters"):
         list(tables.read_table(path, [["text"]], "").rows)
     csv.field_size_limit(MAX_LINE_CHARACTERS)  # it is the whole process's
+
+
+def test_files_that_differ_after_a_dot_have_their_own_ids_and_a_loop_gives_one_copy(sh):
+    for name in ("77.2026-01-05", "77.2026-02-09", "ward/78.2026-01-05.txt"):
+        sh.write(f"notes/{name}", "Gout.")
+    sh.write("outside/79.txt", "Gout.")
+    sh("ln -s . notes/again; ln -s ward notes/alias; ln -s .. notes/up; ln -s ../outside notes/more")
+    docs = [doc for doc, _ in sentences(sh, "notes")]
+    assert docs == ["77.2026-01-05", "77.2026-02-09", "more/79", "ward/78.2026-01-05"]

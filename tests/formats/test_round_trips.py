@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.formats.annotated import annotated_notes
-from conch_tools.formats.annotations import write_folder, write_text
+from conch_tools.formats.annotated import annotated_notes, write_folder, write_text
 from conch_tools.formats.gold import read_gold
 from conch_tools.formats.layout import SpanFormat
 from conch_tools.formats.mentions import GoldNote, Mention, trimmed

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import orjson
 import xxhash
@@ -16,8 +16,8 @@ from conch_tools.storage.streams import atomic_output, file_fingerprint
 
 FORMAT = 1
 _DIFFERENCES = {
-    "format": "another version of conch-tools; finish it with that",
-    "version": "another version of conch-tools; finish it with that",
+    "format": "conch-tools {version}, whose records differ from ours; finish it with that version",
+    "version": "conch-tools {version}, whose records differ from ours; finish it with that version",
     "index": "another index; check --index and CONCH_INDEX",
     "settings": "other settings; repeat them as job.json has them",
     "input": "other notes, or notes that have changed since; give those",
@@ -38,7 +38,7 @@ class Manifest(TypedDict):
     job: str
     bytes: int
     checksum: str
-    notes: list[dict[str, Any]]  # each has `doc`, and `mentions` or `error`
+    notes: list[dict[str, Any]]  # each has `doc`, and `mentions` or `error`; `retry` if it killed its worker
 
 
 def job_of(plan: Plan, stages: Stages) -> Job:
@@ -66,7 +66,7 @@ class Folder:
     def open(cls, path: Path) -> "Folder":
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             job = orjson.loads((path / "job.json").read_bytes())
-            if isinstance(job, dict) and job.keys() >= Job.__required_keys__:
+            if isinstance(job, dict) and job.keys() >= Job.__required_keys__ and type(job["parts"]) is int:
                 return cls(path, job)  # type: ignore[arg-type]
         raise InputError(f"{path}: its job.json is missing or damaged; name a folder of conch-batch, or a new one")
 
@@ -89,7 +89,8 @@ class Folder:
 
     def insist(self, field: str, value: object) -> None:
         if dict(self.job)[field] != value:
-            raise InputError(f"{self.path}: this job was begun with {_DIFFERENCES[field]}, or use another --out")
+            difference = _DIFFERENCES[field].format(version=self.job["version"])
+            raise InputError(f"{self.path}: this job was begun with {difference}, or use another --out")
 
     def part_path(self, number: int) -> Path:
         return self.path / f"part-{number:0{max(len(str(self.job['parts'])), 5)}}.jsonl"
@@ -98,7 +99,14 @@ class Folder:
         return self.path / "manifest" / f"{self.part_path(number).stem.removeprefix('part-')}.json"
 
     def write(self, number: int, lines: Iterable[bytes], notes: list[dict[str, Any]]) -> None:
-        """`notes` is complete once `lines` has run out."""
+        """Write a part, and then its manifest. `notes` is complete once `lines` has run out."""
+        try:
+            self._write(number, lines, notes)
+        except InputError:
+            if not self.is_done(number):  # or else another run wrote it too, and tidied our partial file away
+                raise
+
+    def _write(self, number: int, lines: Iterable[bytes], notes: list[dict[str, Any]]) -> None:
         checksum = xxhash.xxh3_64()
         with atomic_output(self.part_path(number)) as file:
             for line in lines:
@@ -110,12 +118,19 @@ class Folder:
             file.write(orjson.dumps(manifest, option=orjson.OPT_APPEND_NEWLINE))
 
     def manifest(self, number: int) -> Manifest | None:
-        """None if the part is missing, of another job, or not of the size that was written."""
+        """None if it is damaged or of another job, or if its part is missing or not of the size that was written."""
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
-            manifest: Manifest = orjson.loads(self._manifest_path(number).read_bytes())
-            if (manifest["job"], manifest["bytes"]) == (self._job_id, self.part_path(number).stat().st_size):
-                return manifest
+            manifest = orjson.loads(self._manifest_path(number).read_bytes())
+            match manifest:
+                case {"job": self._job_id, "bytes": size, "checksum": str(), "notes": list(notes)}:
+                    if size == self.part_path(number).stat().st_size and all(map(_is_account, notes)):
+                        return cast("Manifest", manifest)
         return None
+
+    def is_done(self, number: int) -> bool:
+        """Whether a part is there, without a note that is worth another try, as after a lack of memory."""
+        manifest = self.manifest(number)
+        return manifest is not None and not any("retry" in note for note in manifest["notes"])
 
     def is_intact(self, number: int) -> bool:
         manifest = self.manifest(number)
@@ -130,3 +145,7 @@ class Folder:
         for partial in (*self.path.glob(".*.partial"), *self.path.glob("manifest/.*.partial")):
             if partial.name[1:].rsplit(".", 2)[0] in names:
                 partial.unlink(missing_ok=True)
+
+
+def _is_account(note: object) -> bool:
+    return isinstance(note, dict) and "doc" in note and ("error" in note or type(note.get("mentions")) is int)

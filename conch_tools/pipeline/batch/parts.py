@@ -15,23 +15,27 @@ from conch_tools.pipeline.workers import Lost, Task, Workers
 
 
 def write_part(part: Part, stages: Stages, folder: Folder) -> None:
-    accounts: list[dict[str, Any]] = [
-        {"doc": note.id, "error": note.error} if isinstance(note, BadNote) else {"doc": note.id, "mentions": 0}
-        for note in part.notes
-    ]
+    accounts = list(map(_account, part.notes))
 
     def lines() -> Iterator[bytes]:
         notes = (note.records if isinstance(note, WholeNote) else [] for note in part.notes)
         for position, span in stages.mentions_by_note(notes):
-            span["doc"] = accounts[position]["doc"]
+            span["doc"] = part.notes[position].id
             accounts[position]["mentions"] += 1
             yield orjson.dumps(span, option=orjson.OPT_APPEND_NEWLINE)
 
     folder.write(part.number, lines(), accounts)
 
 
+def _account(note: WholeNote | BadNote) -> dict[str, Any]:
+    """A note's entry in the manifest."""
+    if isinstance(note, WholeNote):
+        return {"doc": note.name, "mentions": 0}
+    return {"doc": note.id, "error": note.error} | ({"retry": True} if note.crashed else {})
+
+
 def write_parts(parts: Iterable[Part], stages: Stages, folder: Folder, jobs: int) -> Iterator[int]:
-    """Gives the number of notes of each part as it is done."""
+    """Write parts in `jobs` workers, and yield each one's number of notes once it is done."""
     sent: deque[Part] = deque()
 
     def sending() -> Iterator[Part]:
@@ -56,7 +60,7 @@ def rescue(part: Part, stages: Stages, folder: Folder) -> None:
 
     def tried(note: WholeNote | BadNote, prober: Workers[WholeNote, int]) -> WholeNote | BadNote:
         if isinstance(note, WholeNote) and _loss(note, prober) and (cause := _loss(note, prober)):
-            return BadNote(note.id, cause)
+            return BadNote(note.name, f"{cause}; running the job again tries it again", crashed=True)
         return note
 
     for _ in range(3):

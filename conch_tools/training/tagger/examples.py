@@ -11,7 +11,8 @@ from conch_tools.errors import InputError
 from conch_tools.evaluation.matching import match_exact
 from conch_tools.evaluation.rules import same_class
 from conch_tools.evaluation.scores import Counts
-from conch_tools.formats.mentions import GoldNote, Mention, Repairs
+from conch_tools.formats.mentions import GoldNote, Mention
+from conch_tools.reporting import Repairs
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.storage.matrices import Array
 from conch_tools.text.sentences import tokenize

@@ -6,23 +6,27 @@ import random
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
+from conch_tools.pipeline.batch.folder import Folder
+
 BATCH = "conch-batch notes.jsonl --out out"
 
-# Stands in for a crash in a library: a worker dies on any phrase that holds the word, or only on the first.
+# Stands in for a crash in a library: a worker dies on any note that holds the word, or only on the first.
 CRASH = """
 import os
-from conch_tools.linking import phrases
+from conch_tools.pipeline.stages import Stages
 
-def read_phrase(text, *others, real=phrases.read_phrase):
-    if "{word}" in text and not os.path.exists("{flag}"):
-        open("crashed", "w")
-        os.kill(os.getpid(), 9)
-    return real(text, *others)
+def checked(notes):
+    for note in notes:
+        if "{word}" in note["text"] and not os.path.exists("{flag}"):
+            open("crashed", "w")
+            os.kill(os.getpid(), 9)
+        yield note
 
-phrases.read_phrase = read_phrase
+Stages.mentions = lambda self, notes, real=Stages.mentions: real(self, checked(notes))
 """
 
 
@@ -64,7 +68,7 @@ def test_shards_make_the_same_folder_and_check_knows_when(job, contents):
 def test_a_second_run_does_only_what_is_missing(job, contents):
     job(BATCH)
     before, times = contents(job.folder / "out"), job("stat -c %i out/part-0000[02].jsonl").stdout
-    job("rm out/part-00001.jsonl; truncate -s 10 out/part-00003.jsonl")
+    job("rm out/part-00001.jsonl; truncate -s 10 out/part-00003.jsonl; echo {} > out/manifest/00004.json")
     job(BATCH)
     assert (contents(job.folder / "out"), job("stat -c %i out/part-0000[02].jsonl").stdout) == (before, times)
 
@@ -125,12 +129,14 @@ def test_a_worker_that_dies_once_costs_nothing(job, contents):
     assert contents(job.folder / "out") == contents(job.folder / "whole")
 
 
-def test_a_note_that_kills_every_worker_fails_alone(sh):
-    sh.write("notes.csv", "id,text\na,Has gout.\nb,Has secretitis.\nc,Has asthma.\n")
-    sh.write("sitecustomize.py", CRASH.format(word="secretitis", flag="never"))
+def test_a_note_that_kills_every_worker_fails_alone_and_the_next_run_tries_it_again(sh):
+    sh.write("notes.csv", "id,text\na,Has gout.\nb,Has secret fever.\nc,Has asthma.\n")
+    sh.write("sitecustomize.py", CRASH.format(word="secret", flag="never"))
     errors = sh("PYTHONPATH=.:$PYTHONPATH conch-batch notes.csv --out out", status=1).stderr
-    assert "failed: b: a worker died of signal 9" in errors
+    assert "failed: b: a worker died of signal 9, as when memory runs out" in errors
     assert [span["doc"] for span in sh.records("cat out/part-*")] == ["a", "c"]
+    assert "failed: 0" in sh("conch-batch notes.csv --out out").stderr
+    assert [span["doc"] for span in sh.records("cat out/part-*")] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -152,3 +158,25 @@ def test_the_example_scripts_run(examples):
     examples("bash batch.sh notes by-shell")
     examples("SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=1 SLURM_CPUS_PER_TASK=2 bash slurm-array.sh notes by-slurm")
     assert examples("cat by-shell/part-*").stdout == examples("cat by-slurm/part-*").stdout != ""
+
+
+def test_a_part_that_another_run_finishes_and_tidies_meanwhile_is_no_error(tmp_path):
+    job = {"format": 1, "version": "", "index": "", "settings": {}, "input": "", "notes": 0, "parts": 1}
+    ours, theirs = Folder.begin(tmp_path, job), Folder.begin(tmp_path, job)
+
+    def overtaken():
+        theirs.write(0, [b"line\n"], [])
+        theirs.tidy([0])
+        yield b"line\n"
+
+    ours.write(0, overtaken(), [])
+    assert ours.is_intact(0)
+
+
+def test_a_folder_of_release_1_is_checked_but_not_resumed(sh, contents):
+    sh(f"cp -r {Path(__file__).parents[2] / 'fixtures/1/batch'}/* .")
+    assert "notes: 2, mentions: 2" in sh("conch-batch notes.csv --out out --check").stdout
+    sh("rm out/part-00000.jsonl")
+    before = contents(sh.folder / "out")
+    assert "begun with conch-tools 0.1.0, whose" in sh("conch-batch notes.csv --out out", status=1).stderr
+    assert contents(sh.folder / "out") == before
