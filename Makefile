@@ -81,7 +81,7 @@ model-data: .venv/.run
 	python -m recipes.datasets models
 
 models: model-data .venv/.dev build/wheels/.ready build/models/notes.tagged build/models/base.vectors
-	python -m recipes.vocabulary --wheels build/wheels --out $(DATA)/vocabulary
+	python -m recipes.vocabulary --wheels build/wheels --tables $(CONCH_DATA)/vocabularies --out $(DATA)/en/vocabulary
 	python -m recipes.ordinary_words $(ANSWERS) $(TRIALS) > build/models/ordinary-words.txt
 	cp build/models/ordinary-words.txt $(DATA)/en/
 	python -m recipes.correct_tags < build/models/notes.tagged > build/models/notes.conll

@@ -8,7 +8,7 @@ CHUNKER = ENGLISH / "english.chunker"
 VECTORS = ENGLISH.parent / "english.vectors"
 FINDER = ENGLISH / "english.finder"
 LABELLER = ENGLISH / "english.labeller"
-VOCABULARY = ENGLISH.parent / "vocabulary"
+VOCABULARY = ENGLISH / "vocabulary"
 
 
 def rows(name: str) -> list[list[str]]:

@@ -13,15 +13,22 @@ from conch_tools.index.catalogue import Catalogue
 from conch_tools.index.file import KIND
 from conch_tools.index.hierarchy import pack_hierarchy
 from conch_tools.index.nodes import name_graph
-from conch_tools.index.semantic_types import DEFAULT_LABELS, LabelMap, is_type, label_of
-from conch_tools.index.sources.collection import Filters, Terminology
+from conch_tools.index.semantic_types import (
+    BEHAVIOUR_OR_FINDING,
+    DEFAULT_LABELS,
+    LabelMap,
+    is_substance_use,
+    is_type,
+    label_of,
+)
+from conch_tools.index.sources.collection import Entry, Filters, Terminology
 from conch_tools.index.sources.read import read_sources
 from conch_tools.index.tulkens import concept_vectors
 from conch_tools.index.vectors.arithmetic import InverseFrequency, paper_vectors
 from conch_tools.index.vectors.foreign import read_vectors
 from conch_tools.index.vectors.models import Method, Operation
 from conch_tools.reporting import progress, warn
-from conch_tools.schema import ENGLISH
+from conch_tools.schema import ENGLISH, SOCIAL
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.model_file import nest
@@ -83,6 +90,11 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
     return counts
 
 
+def _is_social(entry: Entry) -> bool:
+    may_be = entry.names and not BEHAVIOUR_OR_FINDING.isdisjoint(entry.types)
+    return bool(may_be) and is_substance_use(entry.names[0][0])
+
+
 def _catalogue(terminology: Terminology, settings: BuildSettings) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
     label_map = settings.label_map
     catalogue = Catalogue(terminology.filters.language, terminology.counts, screen=settings.paper is None)
@@ -94,6 +106,8 @@ def _catalogue(terminology: Terminology, settings: BuildSettings) -> tuple[Catal
     with progress("Sorting names", len(kept)) as advance:
         for entry in terminology.entries():
             label = label_of(entry.types, label_map) if entry.label is None else entry.label or None
+            if label_map is DEFAULT_LABELS and entry.label is None and _is_social(entry):
+                label = SOCIAL
             if catalogue.add(entry, label):
                 kept[entry.number] = len(catalogue.concepts) - 1
                 labels[label or ""] += 1

@@ -20,6 +20,7 @@ BUILT_WITH = (
     "data/en/generic-words.txt",
     "data/en/ordinary-words.txt",
     "data/en/semantic-groups.tsv",
+    "data/en/substance-use.txt",
 )
 
 

@@ -7,13 +7,16 @@ from pathlib import Path
 
 from conch_tools import data
 from conch_tools.errors import InputError, UsageError
-from conch_tools.schema import UNTYPED_LABEL
+from conch_tools.index.names import name_key, without_clutter
+from conch_tools.schema import ENGLISH, UNTYPED_LABEL
 from conch_tools.storage.tables import read_cells
+from conch_tools.text.words import words
 
 LabelMap = dict[str, str]  # from type to label; of a concept's types, the one that comes first here decides
 
 BODY_PARTS = frozenset(["T017", "T022", "T023", "T024", "T029", "T030"])
 DRUGS = frozenset(["T121", "T195", "T200"])
+BEHAVIOUR_OR_FINDING = frozenset(["T033", "T055"])
 NO_LABEL = ("", "-", "none", "np")
 
 
@@ -62,6 +65,17 @@ def read_label_map(path: Path) -> LabelMap:
     if not any(labels.values()):
         raise InputError(f"{path}: no type has a label; add rows such as DISO,problem")
     return {kind: label for kind, label in labels.items() if label}
+
+
+@cache
+def _substance_use() -> frozenset[str]:
+    names = (name for (row,) in data.rows("substance-use.txt") for name in row.split("|"))
+    return frozenset(name_key(words(name), ENGLISH) for name in names)
+
+
+def is_substance_use(preferred_name: str) -> bool:
+    """No semantic type tells `Former smoker` from other findings, or `Vaping` from other behaviour."""
+    return len(preferred_name) < 48 and name_key(words(without_clutter(preferred_name)), ENGLISH) in _substance_use()
 
 
 def label_of(types: Iterable[str], labels: LabelMap) -> str | None:

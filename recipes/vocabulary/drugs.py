@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recipes.vocabulary.concept import Code, Concept, Vocabulary, index
+from recipes.vocabulary.concept import DRUG_TYPES, Code, Concept, Link, Vocabulary, index
 from recipes.vocabulary.mesh import Record
 from recipes.vocabulary.names import is_chemical_notation, is_usable, key, slug, words
 
@@ -14,7 +14,7 @@ _DRUG_COMBINATIONS = "D004338"
 _THERAPEUTIC_USES = "D27.505.954"
 _ANTIBACTERIALS = "D27.505.954.122.085"
 # DrugBank also lists foods, allergens and laboratory ligands. The endings of nonproprietary names tell its drugs apart.
-_DRUG_STEM = re.compile(
+DRUG_STEM = re.compile(
     r"(mab|nib|vir|vudine|cept|tide|pril|sartan|olol|alol|dipine|statin|azole|cillin|mycin|micin|cycline|oxacin|penem"
     r"|caine|azepam|azolam|parin|xaban|gatran|irudin|grel|gliptin|gliflozin|glitazone|glinide|setron|triptan|gepant"
     r"|tidine|lukast|terol|tropium|sone|olone|onide|dronate|platin|taxel|rubicin|tecan|citabine|parib|ciclib|lisib"
@@ -86,7 +86,7 @@ def add_drugs(
             brands.append((concept, entry))
     for concept, entry in brands:
         _add_variants(concept, entry, by_name, ordinary_words)
-    drugs = [concept for concept in vocabulary.values() if concept.type in ("T121", "T195")]
+    drugs = [concept for concept in vocabulary.values() if concept.type in DRUG_TYPES]
     ingredients = {own: found[0] for own, found in index(drugs, _name_keys).items()} | by_name
     by_ingredients = _mesh_combinations(vocabulary, descriptors, supplementary)
     for entry in combinations:
@@ -96,7 +96,7 @@ def add_drugs(
             concept = _new_drug(vocabulary, entry, None)
         else:
             concept = by_ingredients.get(ids) or by_ingredients.setdefault(ids, _new_drug(vocabulary, entry, None))
-        concept.parents |= ids
+        concept.links |= set(map(Link, ids))
         _mark_as_drug(concept, entry, None)
         _add_variants(concept, entry, by_name, ordinary_words)
 
@@ -113,7 +113,7 @@ def _is_drug(entry: Entry, action: Record | None) -> bool:
     if action:
         return bool(entry.drugbank) or action.is_under(_THERAPEUTIC_USES)
     name = entry.name.lower()
-    return bool(entry.drugbank and not entry.action and re.fullmatch("[a-z ]+", name) and _DRUG_STEM.search(name))
+    return bool(entry.drugbank and not entry.action and re.fullmatch("[a-z ]+", name) and DRUG_STEM.search(name))
 
 
 def _new_drug(vocabulary: Vocabulary, entry: Entry, supplementary_code: str | None) -> Concept:
@@ -135,8 +135,8 @@ def _mark_as_drug(concept: Concept, entry: Entry, action: Record | None) -> None
         concept.type = "T195"
     elif not concept.label:
         concept.type = "T121"
-    if action:
-        concept.parents.add(action.id)
+    if action and entry.drugbank and not concept.id.startswith("MESH:D"):  # MeSH itself gives a descriptor's actions
+        concept.links.add(Link(action.id, "MSH"))
 
 
 def _add_variants(concept: Concept, entry: Entry, by_name: Mapping[str, Concept], ordinary_words: set[str]) -> None:
@@ -186,6 +186,6 @@ def _mesh_combinations(
         if len(ids) > 1 and spelt_out == named and ids not in combinations and is_usable(record.names[0]):
             concept = vocabulary.setdefault(record.id, Concept(record.id, "T121"))
             concept.add_names(filter(is_usable, record.names), Code("MSH", record.code))
-            concept.parents |= ids
+            concept.links |= set(map(Link, ids))
             combinations[ids] = concept
     return combinations

@@ -1,25 +1,83 @@
 """Merge the concepts of one more source into the vocabulary, so that each problem has one id."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 
-from recipes.vocabulary.concept import Concept, Vocabulary, index
-from recipes.vocabulary.names import is_short_acronym, key
+from recipes.vocabulary.concept import Code, Concept, Link, Vocabulary, index, join, own_code
+from recipes.vocabulary.names import is_short_acronym, key, word_set, words
+from recipes.vocabulary.supplement import Resolver
+from recipes.vocabulary.table import read_rows
 
 Keys = Callable[[Concept], Iterable[Hashable]]
 
 _CLAIMS = {"MSH": 1, "HPO": 2, "MONDO": 3}
+_QUALIFIERS = frozenset("recurrent episodic congenital familial hereditary juvenile progressive severe".split())
 
 
-def merge(vocabulary: Vocabulary, incoming: Sequence[Concept]) -> None:
-    """Fold each incoming concept into its equal, which keeps its id, type and preferred name, or else add it."""
-    equals = _pair([concept for concept in vocabulary.values() if concept.label == "problem"], incoming)
+def merge(vocabulary: Vocabulary, incoming: Sequence[Concept], decided: Mapping[str, str]) -> None:
+    """Fold each incoming concept into its equal, which keeps its id, type and preferred name, or else add it.
+
+    `decided` gives some terms their equal's id, or an empty one if they only look like another source's concept.
+    """
+    equals = {term.id: vocabulary[decided[term.id]] for term in incoming if decided.get(term.id)}
+    taken = {concept.id for concept in equals.values()}
+    problems = [concept for concept in vocabulary.values() if concept.label == "problem" and concept.id not in taken]
+    equals |= _pair(problems, [term for term in incoming if term.id not in decided])
     for concept in incoming:
         target = equals.get(concept.id) or vocabulary.setdefault(concept.id, Concept(concept.id, concept.type))
+        # HPO no longer keeps its cross-references up, so they count only for a concept with the term's very name.
+        if not target.names or concept.id.startswith("MONDO") or key(concept.name) in map(key, target.names):
+            systems = {code.source for code in target.codes} - {"HPO"}
+            target.codes |= {code for code in concept.codes if code.source not in systems}
         for name, code in concept.names.items():
             target.add_names([name], code)
-        target.codes |= concept.codes
-        target.parents |= {equals[parent].id if parent in equals else parent for parent in concept.parents}
+        target.links |= {Link(equals[parent].id if parent in equals else parent, by) for parent, by in concept.links}
+
+
+def join_duplicates(vocabulary: Vocabulary, path: Path) -> None:
+    """Apply a table whose rows have a concept, and then the other concepts that mean the same."""
+    resolver, survivors, errors = Resolver(vocabulary), {}, []
+    for number, (name, listed) in read_rows(path):
+        try:
+            survivor = resolver.concept(name)
+            duplicates = [resolver.concept(other, survivor.label) for other in listed.split("|")]
+            if survivor in duplicates:
+                raise ValueError(f"{survivor.id} is its own duplicate")
+            survivors |= {duplicate.id: survivor for duplicate in duplicates}
+        except ValueError as error:
+            errors.append(f"{path.name}:{number}: {error}")
+    if errors:
+        raise ValueError("\n".join(errors))
+    join(vocabulary, survivors)
+
+
+def join_rewordings(vocabulary: Vocabulary) -> None:
+    """Join the concepts whose names differ only in word order, if one is inverted or they come from different sources.
+
+    `spondylosis, cervical` joins `Cervical spondylosis`. Otherwise the one with more names is kept.
+    """
+    labelled = [concept for concept in vocabulary.values() if concept.label and concept.names]
+    labelled.sort(key=lambda concept: (", " in concept.name, -len(concept.names)))
+    survivors = {}
+    for first, *others in index(labelled, lambda concept: [(concept.label, word_set(concept.name))]).values():
+        for other in others:
+            apart = first.label == "problem" and not _sources(first) & _sources(other) and "to" not in words(other.name)
+            if apart or (", " in other.name and not any(map(str.isdigit, other.name))):
+                survivors[other.id] = first
+    join(vocabulary, survivors)
+
+
+def _sources(concept: Concept) -> set[str]:
+    return {code.source for code in concept.names.values()} & _CLAIMS.keys()
+
+
+def replace_umls_codes(vocabulary: Vocabulary, exact: Iterable[Mapping[str, str]]) -> None:
+    """Mondo's own exact matches replace the CUIs of INDRA's copy, which has lost the scopes of cross-references."""
+    cuis = {Code("MONDO", row["mondo"]): Code("UMLS", row["code"].removeprefix("UMLS:")) for row in exact}
+    for concept in vocabulary.values():
+        if stated := {cuis[code] for code in concept.codes if code in cuis}:
+            concept.codes = {code for code in concept.codes if code.source != "UMLS"} | stated
 
 
 def settle_shared_names(vocabulary: Vocabulary) -> None:
@@ -41,7 +99,7 @@ def drop_foreign_codes(vocabulary: Vocabulary) -> None:
     for code, claimants in index(vocabulary.values(), lambda concept: concept.codes).items():
         if len(claimants) > 1:
             for concept in claimants:
-                if code not in concept.names.values():
+                if code not in concept.names.values() and code != own_code(concept.id):
                     concept.codes.remove(code)
 
 
@@ -61,10 +119,16 @@ def _pair(known: Sequence[Concept], incoming: Sequence[Concept]) -> dict[str, Co
         for concept in incoming:
             if concept.label == "problem" and concept.id not in equals:
                 found = {match.id: match for own in incoming_keys(concept) for match in free.get(own, ())}
-                if len(found) == 1 and taken.isdisjoint(found):
+                if len(found) == 1 and taken.isdisjoint(found) and not _is_narrower(concept, *found.values()):
                     taken.update(found)
                     (equals[concept.id],) = found.values()
     return equals
+
+
+def _is_narrower(term: Concept, concept: Concept) -> bool:
+    """`Recurrent urinary tract infections` is not `Urinary Tract Infections`, though HPO lists that as its synonym."""
+    own, names = word_set(term.name), set(map(word_set, concept.names))
+    return own not in names and own - _QUALIFIERS in names
 
 
 def _preferred(concept: Concept) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from recipes.vocabulary.concept import Code, Concept, Vocabulary
+from recipes.vocabulary.concept import Code, Concept, Link, Vocabulary
 from recipes.vocabulary.names import in_natural_order, is_chemical_notation, is_usable
 from recipes.vocabulary.semantic_types import LABELS
 from recipes.vocabulary.table import read_rows
@@ -63,7 +63,8 @@ def concepts(descriptors: Sequence[Record], rules: Mapping[str, str]) -> Vocabul
         if descriptor.is_under("D"):
             names = [name for name in names if not is_chemical_notation(name)]
         concept.add_names(names, Code("MSH", descriptor.code))
-        concept.parents = {at[above] for place in descriptor.places if (above := place.rpartition(".")[0]) in at}
+        above = (place.rpartition(".")[0] for place in descriptor.places)
+        concept.links = {Link(at[place], "MSH") for place in above if place in at}
         vocabulary[concept.id] = concept
     return vocabulary
 

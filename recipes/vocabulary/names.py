@@ -66,5 +66,10 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", plain.lower()).strip("-")
 
 
+def word_set(name: str) -> frozenset[str]:
+    """What names share when they differ only in word order: `Cancer of the lung` and `lung cancers`."""
+    return frozenset(key(name).split()) - {"of", "the"}
+
+
 def _bag(name: str) -> tuple[str, ...]:
     return tuple(sorted(words(name)))

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from conch_tools.index.sources.obo import Synonym, Term
-from recipes.vocabulary.concept import Code, Concept
+from recipes.vocabulary.concept import Code, Concept, Link
 from recipes.vocabulary.names import in_natural_order, is_short_acronym, is_usable, words
 
 # A term takes the type of the first of these branches that it is in; with None, or in no branch, it is left out.
@@ -33,7 +33,6 @@ _SOURCE_OF_PREFIX = {
     "HP": "HPO",
     "SCTID": "SNOMEDCT_US",
     "SNOMEDCT_US": "SNOMEDCT_US",
-    "ICD10CM": "ICD10CM",
     "OMIM": "OMIM",
 }
 _RARE_DISEASE_PREFIXES = ("Orphanet:", "GARD:", "NORD:")
@@ -107,14 +106,14 @@ def _concepts(
         usable = [name for name in names(term) if is_usable(name)]
         if tui and usable:
             codes = _exact_codes(xref for xref in term.xrefs if claims[xref] == 1)
-            concept = Concept(term.id, tui, codes=codes, parents=set(term.is_a))
+            concept = Concept(term.id, tui, codes=codes, links={Link(parent, source) for parent in term.is_a})
             concept.add_names(usable, Code(source, term.id))
             concepts.append(concept)
     return concepts
 
 
 def _exact_codes(xrefs: Iterable[str]) -> set[Code]:
-    """Neither source says which cross-references are exact, so take those that are one-to-one. ICD ranges are not."""
+    """Neither source says which cross-references are exact, so take those that are one-to-one."""
     values = defaultdict(set)
     for xref in xrefs:
         prefix, _, value = xref.partition(":")

@@ -10,11 +10,19 @@ from recipes.vocabulary.semantic_types import TYPE_NAMES
 
 def write_rrf(vocabulary: Vocabulary, folder: Path) -> None:
     concepts = [vocabulary[concept_id] for concept_id in sorted(vocabulary)]
-    links = sorted((parent, concept.id) for concept in concepts for parent in concept.parents)
+    links = sorted(
+        (source, parent, concept.id, flag)
+        for concept in concepts
+        for flag, own in (("N", concept.links), ("E", concept.suppressed))
+        for parent, source in own
+    )
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "MRCONSO.RRF.gz", (row for concept in concepts for row in _atoms(concept)))
     _write(folder / "MRSTY.RRF.gz", (f"{each.id}|{each.type}||{TYPE_NAMES[each.type]}|||" for each in concepts))
-    _write(folder / "MRREL.RRF.gz", (f"{up}||CUI|CHD|{down}||CUI|isa|||CONCH|CONCH|||N||" for up, down in links))
+    _write(
+        folder / "MRREL.RRF.gz",
+        (f"{up}||CUI|CHD|{down}||CUI|isa|||{by}|{by}|||{flag}||" for by, up, down, flag in links),
+    )
 
 
 def _atoms(concept: Concept) -> Iterator[str]:
@@ -23,7 +31,7 @@ def _atoms(concept: Concept) -> Iterator[str]:
     for name in sorted(concept.names.keys() - {concept.name}):
         yield _atom(concept.id, "S", "Y", concept.names[name], "SY", name)
     for code in sorted(concept.codes - set(concept.names.values())):
-        if code.source != "CONCH":
+        if code.value:
             yield _atom(concept.id, "P", "N", code, "PT", concept.name)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from recipes.vocabulary.concept import Code, Concept, Vocabulary, index
-from recipes.vocabulary.names import slug
+from recipes.vocabulary.concept import OURS, Code, Concept, Link, Vocabulary, index
+from recipes.vocabulary.names import key, slug
 from recipes.vocabulary.semantic_types import TYPE_NAMES
 from recipes.vocabulary.table import read_rows
 
@@ -58,13 +58,14 @@ def apply_supplement(vocabulary: Vocabulary, paths: Iterable[Path]) -> None:
     for row, concept in targets:
         unwanted = {name.lower() for name in row.removed}
         concept.names = {name: code for name, code in concept.names.items() if name.lower() not in unwanted}
+        concept.refused |= set(map(key, unwanted))
     for row, concept in targets:
         concept.type = row.type or concept.type
         if row.added:
             concept.add_names(row.added, _own_code(concept))
         if row.parent:
             try:
-                concept.parents.add(_resolve(row.parent, vocabulary, lookups).id)
+                concept.links.add(Link(_resolve(row.parent, vocabulary, lookups).id))
             except ValueError as error:
                 errors.append(f"{row.where}: parent {error}")
     if errors:
@@ -95,7 +96,7 @@ def _create(vocabulary: Vocabulary, row: _Row) -> Concept:
 
 def _own_code(concept: Concept) -> Code:
     """Another source's concept gains no code by gaining a name."""
-    return Code("CONCH", concept.id.removeprefix("CONCH:") if concept.id.startswith("CONCH:") else "")
+    return Code(OURS, concept.id.removeprefix("CONCH:") if concept.id.startswith("CONCH:") else "")
 
 
 def _name_lookups(concepts: Sequence[Concept]) -> list[dict[str, list[Concept]]]:
@@ -118,3 +119,19 @@ def _resolve(reference: str, vocabulary: Vocabulary, lookups: Iterable[dict[str,
                 choices = ", ".join(f"{concept.id} ({concept.type})" for concept in found)
                 raise ValueError(f"{reference} is ambiguous: {choices}")
     raise ValueError(f"{reference} is unknown")
+
+
+class Resolver:
+    """Finds the concepts that the recipe's other tables name, once the supplement has been applied."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._lookups = vocabulary, _name_lookups(list(vocabulary.values()))
+
+    def concept(self, reference: str, label: str | None = None) -> Concept:
+        """By its id or a name. Among those of that name, a concept with the label comes first, then one with any."""
+        if reference in self._vocabulary:
+            return self._vocabulary[reference]
+        named = [lookup.get(reference.lower(), []) for lookup in self._lookups]
+        labelled = [[concept for concept in found if concept.label] for found in named]
+        fitting = [[concept for concept in found if concept.label == label] for found in labelled]
+        return _resolve(f"={reference}", {}, ({reference.lower(): found} for found in (*fitting, *labelled, *named)))

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from recipes.vocabulary.concept import Code, Concept
+from recipes.vocabulary.concept import Code, Concept, Link
 from recipes.vocabulary.hierarchy import prune
 from recipes.vocabulary.merge import drop_foreign_codes, merge, settle_shared_names
 from recipes.vocabulary.rrf import write_rrf
@@ -11,7 +11,9 @@ from recipes.vocabulary.supplement import apply_supplement
 
 def concept(concept_id, names, tui="T047", codes=(), parents=()):
     prefix, value = concept_id.split(":")
-    made = Concept(concept_id, tui, codes={Code(*code) for code in codes}, parents=set(parents))
+    made = Concept(
+        concept_id, tui, codes={Code(*code) for code in codes}, links={Link(parent, "MSH") for parent in parents}
+    )
     made.add_names(filter(None, names.split("|")), Code({"MESH": "MSH", "HP": "HPO"}.get(prefix, prefix), value))
     return made
 
@@ -40,6 +42,7 @@ def test_merging_by_name_and_by_code_redirects_parents():
             concept("MONDO:2", "brain attack", codes=[("MSH", "2")]),
             concept("MONDO:3", "renal cyst", parents=["MONDO:1"]),
         ],
+        {},
     )
     assert names_of(vocabulary) == {"MESH:1": "Cysts|cyst", "MESH:2": "Stroke|brain attack", "MONDO:3": "renal cyst"}
     assert vocabulary["MONDO:3"].parents == {"MESH:1"}
@@ -47,7 +50,7 @@ def test_merging_by_name_and_by_code_redirects_parents():
 
 def test_two_terms_of_one_source_never_merge():
     vocabulary = vocabulary_of(concept("MESH:1", "Diabetes"))
-    merge(vocabulary, [concept("MONDO:1", "type 1 diabetes", codes=[("MSH", "1")]), concept("MONDO:2", "diabetes")])
+    merge(vocabulary, [concept("MONDO:1", "type 1 diabetes", codes=[("MSH", "1")]), concept("MONDO:2", "diabetes")], {})
     drop_foreign_codes(vocabulary)
     assert vocabulary["MESH:1"].codes == {Code("MSH", "1"), Code("MONDO", "2")}
     assert vocabulary["MONDO:1"].codes == {Code("MONDO", "1")}
@@ -55,7 +58,7 @@ def test_two_terms_of_one_source_never_merge():
 
 def test_a_problem_does_not_merge_with_another_kind():
     vocabulary = vocabulary_of(concept("MESH:1", "Chlamydia", "T007"))
-    merge(vocabulary, [concept("MONDO:1", "chlamydia")])
+    merge(vocabulary, [concept("MONDO:1", "chlamydia")], {})
     assert len(vocabulary) == 2
 
 
@@ -93,14 +96,14 @@ def test_the_supplement_reports_every_error_at_once(tmp_path):
     assert sorted(int(line.split(":")[1]) for line in str(raised.value).split("\n")) == [2, 3, 5, 6, 7, 8, 8, 9]
 
 
-def test_pruning_bridges_nameless_concepts_and_breaks_cycles():
+def test_pruning_bridges_nameless_concepts_and_drops_loops():
     vocabulary = vocabulary_of(
         concept("MESH:1", "a", parents=["MESH:2", "MESH:9"]),
         concept("MESH:2", "", parents=["MESH:3"]),
         concept("MESH:3", "c", parents=["MESH:1", "MESH:3"]),
     )
     prune(vocabulary)
-    assert {each.id: each.parents for each in vocabulary.values()} == {"MESH:1": {"MESH:3"}, "MESH:3": set()}
+    assert {each.id: each.parents for each in vocabulary.values()} == {"MESH:1": {"MESH:3"}, "MESH:3": {"MESH:1"}}
 
 
 def test_rrf_rows(tmp_path):

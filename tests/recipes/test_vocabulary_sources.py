@@ -87,7 +87,7 @@ def test_drugs_join_by_name_and_combinations_go_under_their_ingredients():
     add_drugs(vocabulary, entries, {record.code: record for record in descriptors}, [], {"water"})
     assert {each.id: (each.type, list(each.names), each.parents) for each in vocabulary.values()} == {
         "MESH:D1": ("T121", ["Diuretics"], set()),
-        "MESH:D2": ("T121", ["Furosemide", "lasix"], {"MESH:D1"}),
+        "MESH:D2": ("T121", ["Furosemide", "lasix"], set()),
         "MESH:D3": ("T109", ["Creatinine"], set()),
         "DRUGBANK:DB3": ("T121", ["Newpril"], set()),
         "CONCH:furosemide-and-newpril": ("T121", ["Furosemide and Newpril", "furopril"], {"MESH:D2", "DRUGBANK:DB3"}),
