@@ -31,6 +31,8 @@ def _release_1() -> Path:
         if archive.returncode:
             raise SystemExit(f"this benchmark needs release 1, which is commit {RELEASE_1}; run it in a full clone")
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    if not (folder / "typer").exists():  # the one library of which it needs another version
+        subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--target", folder, "typer==0.29.5"], check=True)
     return folder
 
 

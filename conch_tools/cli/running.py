@@ -3,11 +3,13 @@
 import fcntl
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
@@ -74,10 +76,20 @@ def _plug_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
 
 
+def _accept_decimal_point(command: Any) -> None:
+    """Let a flag for a whole number take `2.0`, as a script's arithmetic may write it."""
+
+    def lenient(convert: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda value, *rest: convert(re.sub(r"\.0+$", "", value) if isinstance(value, str) else value, *rest)
+
+    for own in command.params:
+        if own.type.name.startswith("int"):
+            own.type = copy(own.type)
+            own.type.convert = lenient(own.type.convert)
+
+
 def _protect_inputs(command: Any) -> None:
-    """Make a command, and each of its subcommands, refuse an --out that is its data: an argument, --notes or --gold."""
-    for subcommand in getattr(command, "commands", {}).values():
-        _protect_inputs(subcommand)
+    """Make a command refuse an --out that is its data: an argument, --notes or --gold."""
     names = [own.name for own in command.params if own.name in ("notes", "gold") or own.param_type_name == "argument"]
     callback = command.callback
 
@@ -117,7 +129,10 @@ def run(app: typer.Typer) -> NoReturn:
     warnings.simplefilter("always", ConchWarning)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
-        _protect_inputs(command := typer.main.get_command(app))
+        command = typer.main.get_command(app)
+        for own in (command, *getattr(command, "commands", {}).values()):
+            _accept_decimal_point(own)
+            _protect_inputs(own)
         status = command.main(prog_name=name, standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)

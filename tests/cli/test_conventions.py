@@ -82,3 +82,8 @@ def test_cat_and_files_score_alike_against_bio(examples):
         for notes in ("cat notes/*.txt", "conch-tokenize notes")
     ]
     assert scores[0] == scores[1] > 0.85
+
+
+def test_a_whole_number_may_have_a_decimal_point(sh):
+    assert sh("conch-chunk --window 1.0", "He has gout.").stdout == sh("conch-chunk --window 1", "He has gout.").stdout
+    assert "--window" in sh.error("conch-chunk --window 1.5", status=2)
