@@ -47,6 +47,22 @@ class Located(TypedDict, total=False):
     ]
     meta: Annotated[dict[str, Any] | None, Field("", "The columns named with `--keep`.", checked=True)]
     heading: Annotated[bool, Field("", "True for a heading, which holds no mention.", removed_by="link")]
+    lead_in: Annotated[
+        str,
+        Field(
+            "",
+            "The lead-in or subheading that its sentence is under, such as `Denies:`. If there are several, each has "
+            "a line, the outermost first.",
+            checked=True,
+            removed_by="qualify",
+        ),
+    ]
+    columns: Annotated[
+        list[str], Field("", "For a table's row, the header above each cell that is not empty.", 0, True, "qualify")
+    ]
+    preceding: Annotated[
+        str, Field("", "The words before its sentence, if a long one was cut there.", 0, True, "qualify")
+    ]
     abbreviations: Annotated[
         dict[str, list[str]], Field("", "The senses of the sentence's tokens by `--abbreviations`.", 0, True, "link")
     ]

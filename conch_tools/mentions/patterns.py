@@ -84,15 +84,15 @@ class PatternFinder:
             tags, rows, [n + shifts[batch.sentence_of[n]] for n, own in batch.abbreviations.items() if own.senses]
         )
         found: list[Extent] = []
-        for sentence, part, start in zip(batch.sentences, parts, starts, strict=True):
-            if not sentence.get("heading"):
-                own = slice(start, start + part.stop - part.start)
-                extents = (
-                    self._grammar.phrases([self._tagger.tags[n] for n in tags[own]])
-                    if self._grammar
-                    else phrases(roles[own])
-                )
-                found += [(a + part.start, b + part.start, head + part.start) for a, b, head in extents]
+        shift_of = shifts[batch.sentence_of].data
+        for part in batch.cell_parts():
+            own = slice(part.start + shift_of[part.start], part.stop + shift_of[part.start])
+            extents = (
+                self._grammar.phrases([self._tagger.tags[n] for n in tags[own]])
+                if self._grammar
+                else phrases(roles[own])
+            )
+            found += [(a + part.start, b + part.start, head + part.start) for a, b, head in extents]
         first, stop, heads = np.array(found, np.intp).reshape(-1, 3).T
         return Spans.of_tokens(batch, first, stop)._replace(heads=heads.tolist())
 

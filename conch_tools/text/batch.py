@@ -10,6 +10,7 @@ import numpy as np
 
 from conch_tools.schema import Sentence, batches
 from conch_tools.storage.matrices import Array
+from conch_tools.text.layout import BOX, cells, may_have_layout
 from conch_tools.text.tokens import Lexicon
 
 BATCH_SENTENCES = 2048
@@ -46,6 +47,31 @@ class Batch:
     def sentence_of(self) -> Array:
         """Each token's sentence."""
         return np.repeat(np.arange(len(self.sentences)), np.diff(self.bounds))
+
+    @cached_property
+    def cell_of(self) -> Array:
+        """Each token's cell in its sentence, which indexes the sentence's `columns`. Prose is all in cell 0.
+
+        Bullets, a list's numbers, boxes and bars have -1. No mention holds one, or lies in two cells.
+        """
+        rows, laid_out = [(-1, -1, -1)], np.zeros(len(self.sentences), np.bool_)
+        for n in [n for n, sentence in enumerate(self.sentences) if may_have_layout(sentence["text"])]:
+            text, offset, laid_out[n] = self.sentences[n]["text"], int(self.offsets[n]), True
+            for number, (start, end) in enumerate(cells(text, "columns" in self.sentences[n])):
+                rows.append((start + offset, end + offset, -1 if BOX.fullmatch(text, start, end) else number))
+        starts, ends, numbers = np.array(rows, np.intp).T
+        tokens = np.flatnonzero(laid_out[self.sentence_of])
+        own = np.searchsorted(starts, self.starts[tokens], "right") - 1
+        cell_of = np.zeros(len(self), np.int16)
+        cell_of[tokens] = np.where(self.starts[tokens] < ends[own], numbers[own], -1)
+        return cell_of
+
+    def cell_parts(self) -> list[slice]:
+        """The tokens of each cell, in which a mention may lie. A heading has none."""
+        is_heading = np.array([bool(sentence.get("heading")) for sentence in self.sentences], np.bool_)
+        firsts = np.flatnonzero(np.diff(self.cell_of, prepend=-2) | np.diff(self.sentence_of, prepend=-1))
+        kept = (self.cell_of[firsts] >= 0) & ~is_heading[self.sentence_of[firsts]]
+        return list(map(slice, firsts[kept].tolist(), np.append(firsts[1:], len(self))[: len(firsts)][kept].tolist()))
 
     @cached_property
     def shifts(self) -> Array:

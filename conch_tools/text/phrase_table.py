@@ -64,7 +64,7 @@ class PhraseTable:
         )
 
     def find(self, batch: Batch, keys: Array) -> Matches:
-        """Every match inside a sentence. `keys` has the hash of each distinct token's key: see `key_hashes`."""
+        """Every match inside a cell. `keys` has the hash of each distinct token's key: see `key_hashes`."""
         hashes, values, continues = (self.arrays[name] for name in ("hashes", "values", "continues"))
         found = [Matches(*np.zeros((3, 0), np.intp))]
         if len(hashes):
@@ -77,6 +77,7 @@ class PhraseTable:
             while len(first):
                 found.append(Matches(first, first + size, values[rows]).where(values[rows] != _ONLY_A_BEGINNING))
                 going = continues[rows] & (first + size < batch.bounds[batch.sentence_of[first] + 1])
+                going[going] = batch.cell_of[first[going] + size] == batch.cell_of[first[going]]
                 first, rows = first[going], rows[going]
                 rows = _rows(hashes, hashes[rows] * np.uint64(_MULTIPLIER) + keys[batch.words[first + size]])
                 first, rows, size = first[rows >= 0], rows[rows >= 0], size + 1

@@ -1,73 +1,170 @@
 """Headings, and the normalised names of the sections that they open."""
 
 import re
+from collections.abc import Mapping
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from conch_tools import data
+from conch_tools.errors import InputError
+from conch_tools.storage.streams import place
+from conch_tools.storage.tables import column_name, read_pairs
+from conch_tools.text.layout import layout_words
 
 SUBHEADING = "-"
-_LABEL = re.compile(r"(?:[-•]|[#*]{0,3}) ?([^\W\d_][\w /&,'#-]{0,60}?)\**[ \t]{0,3}(:\**|;|[-–](?=\s)|(?=\r|\n))")
-_MAY_END_LABEL = re.compile(r"[^:;\r\n.–-]{0,80}+[:;\r\n–-]")  # far quicker to fail
-_NUMBER = re.compile(r" ?# ?\d+$")
-_NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
-_CAPITALS_BEFORE_COLON = re.compile(r"(?<![\w-])[A-Z][A-Z /&]{1,50}$")
+NO_HEADING = "off"
+MAX_LABEL = 80  # characters
+_HEADING_COLUMNS = ("heading", "header", "title", "label", "text")
+_SECTION_COLUMNS = ("section", "name", "section_name", "category")
+
+_LABEL = re.compile(
+    rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
+    (?P<words>(?:[^\W_]|(?<=\w)[/&'’\#-]|[ ,](?![ \t])(?!-\ )|(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
+    (?:[*=_>\]~]{{1,40}}|-{{2,40}})? \ {{0,3}}
+    (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)|(?=\t)|(?=[ ]*(?:\n|\Z)))""",
+    re.VERBOSE,
+)
+_MAY_END_LABEL = re.compile(r"[^:;\t\n–-]{0,100}+(?:[:;\t\n–-]|\Z)")  # far quicker to fail
+_ASIDE = re.compile(r"\([^()]*\)| ?# ?\d+$|,")
+_WORDS_BEFORE_COLON = re.compile(r"(?<![^\s.,;])[A-Z]")
 
 
-class Heading(NamedTuple):
+class Label(NamedTuple):
+    """Some words and a colon, or a short line: what may be a heading."""
+
+    words: str
+    mark: str  # `:`, `;`, `-`, a tab, or nothing at the line's end
     end: int
-    section: str  # or SUBHEADING
+    is_item: bool  # it has a bullet or a number
+    section: str | None  # that it names, or SUBHEADING
+
+
+class Headings:
+    """The bundled headings, and a site's, which come first."""
+
+    def __init__(self, site: Mapping[str, str] | None = None) -> None:
+        self._site = site or {}
+        self.section_named = lru_cache(8192)(self._section_named)
+
+    def is_sites(self, words: str) -> bool:
+        return bool(self._site) and heading_key(words) in self._site
+
+    def label_at(self, text: str, position: int) -> Label | None:
+        match = _MAY_END_LABEL.match(text, position) and _LABEL.match(text, position)
+        if not match:
+            return None
+        words, end = match["words"].strip(), position + len(match[0].rstrip())
+        mark = match["mark"][:1].replace("–", "-") or text[match.end() : match.end() + 1].strip(" \n")
+        return Label(words, mark, end, bool(match["marker"]), self.section_named(words))
+
+    def inline_start(self, text: str, start: int, colon: int) -> int | None:
+        """Where a heading begins that ends at this colon, after other text: `gout Medications:`."""
+        for capital in _WORDS_BEFORE_COLON.finditer(text, max(start, colon - 50), colon):
+            at = capital.start()
+            words = text[at:colon].strip()
+            section = len(words) > 1 and "  " not in words and self.section_named(words, at == start)
+            if section and at == start:
+                return None
+            if section:
+                before = text[max(start, at - 30) : at]
+                if before.endswith(("  ", "\t", "| ")):
+                    return at
+                last = before.split()[-1].lower() if before.strip() else ""
+                return None if section == SUBHEADING or last in _joining_words() or not last.strip("-•*#") else at
+        return None
+
+    def _section_named(self, label: str, wildcards: bool = True) -> str | None:
+        key = heading_key(label)
+        if key in self._site:
+            return None if self._site[key] == NO_HEADING else self._site[key]
+        words, known = key.split(), _bundled()
+        if not words or len(words) > 10:
+            return None
+        before, after = _keys("before_heading"), _keys("after_heading")
+        first = next((n for n, word in enumerate(words) if word not in before), len(words) - 1)
+        last = next((n for n in range(len(words), 0, -1) if words[n - 1] not in after), 1)
+        cores = sorted(
+            ((a, b) for a in range(first + 1) for b in range(max(last, a + 1), len(words) + 1)), key=_shorter
+        )
+        for a, b in cores:
+            section = known.get(core := " ".join(words[a:b]))
+            if section and (b - a == len(words) or len(core) > 2) and not (a and section == SUBHEADING):
+                return section
+        if "medication" in words and set(words) <= before | after | _keys("about_medication") | {"medication"}:
+            return "medications"
+        return _by_wildcard(words[first:]) or _by_wildcard(words) if wildcards else None
+
+
+def _shorter(core: tuple[int, int]) -> tuple[int, int]:
+    return core[0] - core[1], core[0]
+
+
+def _by_wildcard(words: list[str]) -> str | None:
+    if "family" in words[1:] and words[-1] == "history" and "and" in words:
+        return "history"  # `Past medical, family and social history`
+    for (head, tail), section in _wildcards().items():
+        if len(words) > len(head) + len(tail) and words[len(words) - len(tail) :] == list(tail):
+            if words[: len(head)] == list(head) and (head or len(words) <= len(tail) + 1):
+                return section
+    return None
+
+
+def heading_key(label: str) -> str:
+    """What the spellings of a heading share: `Fam Hx` and `FAMILY HISTORY` give `family history`."""
+    spellings = _spellings()
+    words = _ASIDE.sub("", label.lower()).replace("/", " and ").replace("&", " and ").replace("’", "'").split()
+    spelt = filter(None, (spellings.get(word, word) for word in words))
+    return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in spelt)
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    return [(name, re.compile(pattern)) for name, pattern in data.rows("sections.tsv")]
+def _spellings() -> dict[str, str]:
+    return dict(pair.split("=") for pair in layout_words("spellings"))
 
 
-@lru_cache(maxsize=4096)
-def section_named(label: str) -> str | None:
-    label = " ".join(re.sub("[/&]", " and ", _NUMBER.sub("", label.lower())).split())
-    return next((name for name, pattern in _patterns() if pattern.fullmatch(label)), None)
+@cache
+def _keys(name: str) -> frozenset[str]:
+    return frozenset(heading_key(" ".join(layout_words(name))).split())
 
 
-def heading_at(text: str, position: int, newlines_before: int) -> Heading | None:
-    """The known heading that starts here. Without a colon it must start a line, and not look like prose."""
-    match = _MAY_END_LABEL.match(text, position) and _LABEL.match(text, position)
-    if not match:
-        return None
-    label, mark = match.groups()
-    if not mark.startswith(":"):
-        if match[0][0] in "-•":  # a list's item is a heading only with a colon
-            return None
-        stands_out = label.isupper() or label.lower().endswith("hx") or (mark != ";" if mark else newlines_before > 1)
-        if not (newlines_before and stands_out):
-            return None
-    section = section_named(label)
-    if section is None or (section == SUBHEADING and mark.strip() in (";", "-", "–")):
-        return None
-    return Heading(position + len(match[0].rstrip()), section)
+@cache
+def _joining_words() -> frozenset[str]:
+    return layout_words("unfinished") | layout_words("leading") | layout_words("unfinished_if_full") - {"no"}
 
 
-def closes_section(section: str | None, sentence: str) -> bool:
-    """After `Allergies: none`, the next line is no allergy."""
-    return section == "allergies" and _NO_ALLERGIES.fullmatch(sentence) is not None
+@cache
+def _bundled() -> dict[str, str]:
+    rows = data.rows("sections.tsv")
+    return {key.strip(): name for name, row in rows for key in heading_key(row.replace("|", " | ")).split("|")}
 
 
-def ends_section(text: str, position: int, newlines_before: int) -> bool:
-    """Whether an unknown label in capitals opens a paragraph here, or a line if the label has several words."""
-    match = _LABEL.match(text, position)
-    return bool(
-        match
-        and match[0][0] not in "-•"
-        and match[2].startswith(":")
-        and match[1].isupper()
-        and newlines_before > (0 if " " in match[1] else 1)
-    )
+@cache
+def _wildcards() -> dict[tuple[tuple[str, ...], ...], str]:
+    return {tuple(tuple(part.split()) for part in key.split("*")): s for key, s in _bundled().items() if "*" in key}
 
 
-def inline_heading_start(text: str, start: int, colon: int) -> int | None:
-    """Where a section's heading in capitals begins, if one ends at this colon in the middle of a line."""
-    match = _CAPITALS_BEFORE_COLON.search(text, max(start, colon - 52), colon)
-    if match and match.start() > start and section_named(match[0]) not in (None, SUBHEADING):
-        return match.start()
-    return None
+@cache
+def _default_headings() -> Headings:
+    return Headings()
+
+
+def load_headings(path: Path | None) -> Headings:
+    """With a site's table of headings, each with its section's name, `-` for a subheading, or `off`."""
+    if path is None:
+        return _default_headings()
+    site: dict[str, str] = {}
+    for where, heading, section in read_pairs(path, _HEADING_COLUMNS, _SECTION_COLUMNS):
+        label = Headings().label_at(f"{' '.join(heading.split()).rstrip(': ')}:", 0)
+        if not label or label.mark != ":" or not heading_key(label.words):
+            raise InputError(
+                f"{where}: a heading has 1 to {MAX_LABEL} letters, digits and spaces, with no marks but , / & ' - ( )"
+            )
+        if not section:
+            raise InputError(f"{where}: the section is empty; give its name, - for a subheading, or off")
+        name = section if section == SUBHEADING else column_name(section)
+        if site.setdefault(heading_key(label.words), name) != name:
+            raise InputError(f"{where}: an earlier row gives this heading another section; keep one")
+    if not site:
+        raise InputError(f"{place(path)}: no headings; add a row with a heading and its section")
+    return Headings(site)

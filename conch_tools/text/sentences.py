@@ -2,35 +2,42 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import cast
 
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.batch import Tokenizer
 from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
-from conch_tools.text.sections import SUBHEADING, closes_section, ends_section, heading_at
+from conch_tools.text.outline import Outline
+from conch_tools.text.sections import Headings, load_headings
 from conch_tools.text.spacing import nonspace_length
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+MAX_PRECEDING = 400  # characters
+_SPACE = re.compile(r"\s*")
+_LINE_END = re.compile(r"[ \t]{0,200}(?:\n|\Z)")
 _WHOLE_LINE = re.compile(r"\S[^\n]*\n")
+_OTHER_BREAK = re.compile("[\f\v\x85\u2028\u2029]")
+_OTHER_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ufeff]")
 
 
-def split_sentences(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
+def split_sentences(notes: Iterable[Note | Sentence], headings: Headings | None = None) -> Iterator[Sentence]:
     """Split notes into sentences, however they are cut into pieces. Sentences pass unchanged."""
+    headings = headings or load_headings(None)
     splitter = None
     for record in notes:
         if record is PAUSE or "tokens" in record:
             yield cast("Sentence", record)
             continue
         note = cast("Note", record)
-        splitter = splitter or _Splitter(note)
+        splitter = splitter or _Splitter(note, headings)
         yield from splitter.feed(note["text"], final=not note.get("continued"))
         if not note.get("continued"):
             splitter = None
 
 
-def tokenize(notes: Iterable[Note | Sentence]) -> Iterator[Sentence]:
+def tokenize(notes: Iterable[Note | Sentence], headings: Headings | None = None) -> Iterator[Sentence]:
     """Sentences with their `tokens`, for what does not work on batches."""
-    for batch in Tokenizer().batches(split_sentences(notes)):
+    for batch in Tokenizer().batches(split_sentences(notes, headings)):
         yield from batch.with_tokens()
         if batch.paused:
             yield PAUSE
@@ -71,33 +78,43 @@ def whole_notes(records: Iterable[Note | Sentence]) -> Iterator[Note]:
 class _Splitter:
     """What is known of one note so far."""
 
-    def __init__(self, note: Note) -> None:
+    def __init__(self, note: Note, headings: Headings) -> None:
         self.doc, self.meta = note["id"], note.get("meta")
+        self.outline = Outline(headings)
         self.unread = ""
         self.offset = self.nonspace = self.column = 0  # all at the start of `unread`
         self.newlines = 2  # since the last sentence
-        self.section: str | None = None
+        self.preceding = ""  # the end of the last sentence, if that was cut for its length
         self.held: Sentence | None = None  # until it is known whether it is the last
 
     def feed(self, piece: str, final: bool) -> Iterator[Sentence]:
-        text, position = self.unread + piece, 0
+        written, position = self.unread + piece, 0
+        text = _plain(written if final else written.removesuffix("\r").removesuffix("\r"))
+        certain = len(text) if final else len(text) - MAX_SENTENCE - LOOKAHEAD  # what begins before this can be decided
         while (position := self._skip_space(text, position)) < len(text):
             if self.held:
                 yield self.held
                 self.held = None
-            heading = heading_at(text, position, self.newlines)
-            end = heading.end if heading else sentence_end(text, position, self.column)
-            if not (final or len(text) > position + MAX_SENTENCE + LOOKAHEAD or _WHOLE_LINE.search(text, end)):
+            outline = self.outline if position < certain else copy(self.outline)
+            if self.newlines:
+                end = outline.begin_line(text, position, self.column, self.newlines > 1)
+            else:
+                end = outline.heading_in_line(text, position) if text.find(":", position, position + 90) > 0 else 0
+            is_heading, is_cut = end > 0, False
+            if not is_heading:
+                end, is_cut = sentence_end(text, position, self.column, outline)
+            if position >= certain and not _WHOLE_LINE.search(text, end):
                 break
-            if heading and heading.section != SUBHEADING:
-                self.section = heading.section
-            elif not heading and self.newlines and ends_section(text, position, self.newlines):
-                self.section = None
-            self.held = self._sentence(text, position, end, heading is not None)
-            position += len(self.held["text"])
-            if closes_section(self.section, self.held["text"]):
-                self.section = None
-        self.unread, self.offset = text[position:], self.offset + position
+            self.outline = outline
+            plain = text[position:end].rstrip()
+            end = position + len(plain)
+            self.held = self._sentence(written[position:end], plain, position, is_heading)
+            if is_cut:
+                self.preceding = plain[-MAX_PRECEDING:].partition(" ")[2]
+            else:
+                outline.end_sentence(plain, is_heading, _LINE_END.match(text, end) is not None)
+            position = end
+        self.unread, self.offset = written[position:], self.offset + position
         if final and self.held:
             self.held["last"] = True
             yield self.held
@@ -105,31 +122,46 @@ class _Splitter:
     def _skip_space(self, text: str, position: int) -> int:
         match = _SPACE.match(text, position)
         assert match
-        self.newlines += match[0].count("\n")
-        self._pass_over(match[0])
+        space = match[0]
+        if "\n" in space:
+            self.newlines += space.count("\n")
+            self.column, space = 0, space.rpartition("\n")[2]
+        self.column += len(space) + 3 * space.count("\t") if self.newlines else len(space)
         return match.end()
 
-    def _pass_over(self, text: str) -> None:
-        newline = text.rfind("\n")
-        self.column = self.column + len(text) if newline < 0 else len(text) - newline - 1
-
-    def _sentence(self, text: str, start: int, end: int, is_heading: bool) -> Sentence:
-        text, start = text[start:end].rstrip(), start + self.offset
-        while text.endswith("\ufeff"):
-            text = text[:-1].rstrip()
+    def _sentence(self, text: str, plain: str, start: int, is_heading: bool) -> Sentence:
+        outline, start = self.outline, start + self.offset
         sentence: Sentence = {
             "doc": self.doc,
             "start": start,
             "end": start + len(text),
             "text": text,
             "nonspace_start": self.nonspace,
-            "section": self.section,
+            "section": outline.section,
         }
         if is_heading:
             sentence["heading"] = True
+        else:
+            if outline.lead_in:
+                sentence["lead_in"] = outline.lead_in
+            if outline.header and self.newlines:
+                sentence["columns"] = outline.header.columns(plain, self.column)
+        if self.preceding:
+            sentence["preceding"], self.preceding = self.preceding, ""
         if self.meta:
             sentence["meta"] = self.meta
         self.nonspace += nonspace_length(text)
         self.newlines = 0
-        self._pass_over(text)
+        self.column = self.column + len(plain) if "\n" not in plain else len(plain) - plain.rfind("\n") - 1
         return sentence
+
+
+def _plain(text: str) -> str:
+    """The text with the same offsets, in which each line break is LF and each other space but a tab is a plain one."""
+    if "\r" in text:
+        text = text.replace("\r\r\n", "  \n").replace("\r\n", " \n").replace("\r", "\n")
+    return (
+        _OTHER_SPACE.sub(" ", _OTHER_BREAK.sub("\n", text))
+        if "\f" in text or "\v" in text or not text.isascii()
+        else text
+    )

@@ -1,0 +1,90 @@
+"""The marks of layout inside a line or a sentence: bullets, boxes, and the gaps between a table's cells."""
+
+import re
+from functools import cache
+
+from conch_tools import data
+
+
+@cache
+def layout_words(name: str) -> frozenset[str]:
+    """A list from data/en/layout-words.tsv."""
+    return frozenset(word.replace("_", " ") for word in data.word_lists("layout-words.tsv")[name])
+
+
+def any_of(name: str) -> str:
+    """A regular expression for the words of such a list, the longest first."""
+    return "|".join(map(re.escape, sorted(layout_words(name), key=lambda word: (-len(word), word))))
+
+
+TICKED = r"[\[(] ?[xX✓✔√] ?[\])]|\[ ?[*+•yY] ?\]|(?<!\w)_{1,3}[xX✓]_{1,3}|[☑☒⊠✓✔✅🗹🗷\uf0fe\uf0fd]"
+UNTICKED = r"\[[ _]{0,3}\]|\([ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8]"
+BOX = re.compile(f"{TICKED}|{UNTICKED}")
+_SYMBOLS = r"•‣⁃→⇒─-➿⬀-⯿\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff"  # shapes, dingbats, Word's bullets, emoji
+_NUMBER = rf"\(?(?:\d{{1,5}}|[a-h]|[ivx]{{2,4}})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{{2}})|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
+# What begins an item of a list.
+MARKER = re.compile(rf"(?:{BOX.pattern}|(?:{_NUMBER})|#\d\d?[.):]?(?=\s)|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")
+_GAP = re.compile(
+    rf"""(?P<box>{BOX.pattern})
+    | [|{_SYMBOLS}]+ | \.{{4,}} | (?:\.\ ){{3,}}
+    | (?P<spaces>[^\S\r\n]{{2,}}+|\t)(?![\r\n]) | [\r\n]\s*+(?P<wrap>)""".replace("[ _]", r"[\ _]").replace(
+        " ?", r"\ ?"
+    ),
+    re.VERBOSE,
+)
+_UNUSUAL = re.compile(rf"[\t|\[_\xa0{_SYMBOLS}]")
+
+Cell = tuple[int, int]
+
+
+def may_have_layout(text: str) -> bool:
+    """A quick test, which is false for nearly all prose."""
+    return (
+        (not text[:2].isalpha() and MARKER.match(text) is not None)
+        or "  " in text
+        or "...." in text
+        or ("(" in text and BOX.search(text) is not None)
+        or _UNUSUAL.search(text) is not None
+    )
+
+
+def cells(text: str, in_table: bool = False) -> list[Cell]:
+    """The start and end of each cell that is not empty. A box is a cell of its own, and a bullet is in none.
+
+    Tabs, bars, rows of dots and three spaces part cells. So do two spaces, in a table or where they can be no slip:
+    `Nausea  Fatigue` has two cells, and `chest  pain` has one.
+    """
+    marker = MARKER.match(text)
+    start = marker.end() if marker and not BOX.match(text) else 0
+    found = []
+    for gap in _GAP.finditer(text, start):
+        first, last = gap.span()
+        if gap.lastgroup == "wrap":
+            continue
+        if gap.lastgroup == "spaces" and last - first == 2 and "\t" not in gap[0]:
+            if text[first - 1] in ".,;:?!" or (text[last : last + 1].islower() and not in_table):
+                continue
+        found.append((start, first))
+        if gap.lastgroup == "box":
+            found.append((first, last))
+        start = last
+    found.append((start, len(text)))
+    return [cell for cell in (_stripped(text, *cell) for cell in found) if cell[0] < cell[1]]
+
+
+def _stripped(text: str, start: int, end: int) -> Cell:
+    cell = text[start:end]
+    return end - len(cell.lstrip()), start + len(cell.rstrip())
+
+
+def has_cells(line: str) -> bool:
+    """Whether a line is laid out in columns."""
+    return ("\t" in line or "|" in line or "  " in line) and _COLUMN_GAP.search(line) is not None and _wide(line)
+
+
+_COLUMN_GAP = re.compile(r"[\t|]|   (?<![.?!]   )|  (?<![.,;:?! ]  )[^a-z]")
+
+
+def _wide(line: str) -> bool:
+    marker = MARKER.match(line)
+    return not marker or _COLUMN_GAP.search(line, marker.end()) is not None

@@ -1,0 +1,310 @@
+"""Where in a note the splitter is: in which section, under which lead-ins, and in which table.
+
+Each decision rests on the current line and those before it, so a note can be read as it arrives.
+"""
+
+import re
+from typing import NamedTuple
+
+from conch_tools import data
+from conch_tools.text.layout import BOX, MARKER, has_cells, layout_words
+from conch_tools.text.sections import SUBHEADING, Headings, Label
+from conch_tools.text.tables import Header, read_header
+
+MAX_LINE = 400  # characters of a line that tell its layout
+MAX_LEAD_IN = 200
+MAX_LEAD_INS = 3
+SHORT_LINE = 8  # words
+
+_SECTIONS = data.word_lists("layout-words.tsv")  # for the lists of sections' names, which keep their `_`
+_FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SECTIONS["by_problem"]
+DRUG_LISTS = _SECTIONS["drug_lists"]
+_RULED = re.compile(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
+_BANNER = re.compile(r"[-=*~─━═]{4}")
+_VALUE_ALONE = re.compile(
+    r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )"
+)  # `Resp: 18` is a test
+_WORD = re.compile(r"[a-z][a-z/]*")
+_NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
+
+
+class Line(NamedTuple):
+    text: str
+    indent: int
+    marker: str  # the kind of bullet, number or box that begins it, or nothing
+    is_row: bool
+    after_blank: bool
+
+    @property
+    def is_prose(self) -> bool:
+        return not (self.marker or self.is_row) and self.text.count(" ") >= SHORT_LINE
+
+
+class _Opening(NamedTuple):
+    """How a section's heading was set."""
+
+    indent: int = 0
+    in_capitals: bool = False
+    is_inline: bool = False  # its text began on its line
+    has_colon: bool = True
+
+
+class _LeadIn(NamedTuple):
+    text: str
+    line: Line
+    is_open: bool  # it ends its line with a colon, so that even lines without a bullet or indent are its items
+    item: Line | None = None  # its first
+
+
+_NO_LINE = Line("", 0, "", False, True)
+
+
+class Outline:
+    """Its fields are replaced and never changed in place, so a shallow copy can restore it."""
+
+    def __init__(self, headings: Headings) -> None:
+        self.headings = headings
+        self.section: str | None = None
+        self.line = _NO_LINE
+        self.header: Header | None = None  # of the table that the line is a row of
+        self.lead_in = ""  # of the next sentence
+        self._opening = _Opening()
+        self._lines = 0  # of the section so far, without its heading's unless that has text
+        self._is_double_spaced = self._after_rule = False
+        self._lead_ins: tuple[_LeadIn, ...] = ()
+        self._subheading = ""  # that the rest of the line is under
+        self._outer = ""  # the lead-ins that the line is an item of
+        self._possible_header: Header | None = None
+
+    def begin_line(self, text: str, start: int, indent: int, after_blank: bool) -> int:
+        """Take note of a line. If it begins with a heading, or is a rule or a table's header, return that one's end."""
+        end = text.find("\n", start, start + MAX_LINE)
+        written = text[start : end if end >= 0 else start + MAX_LINE].rstrip()
+        self._subheading = self._outer = self.lead_in = ""
+        if not written[0].isalnum() and _RULED.match(written):
+            self.header = self.header or self._possible_header
+            self._after_rule = self._lines > 0
+            return start + len(written)
+        marker = None if written[:2].isalpha() and written[0].isupper() else MARKER.match(written)
+        before = self.line
+        self.line = line = Line(written, indent, _kind(marker[0]) if marker else "", has_cells(written), after_blank)
+        after_rule, self._after_rule = self._after_rule or (bool(marker) and bool(_BANNER.match(written))), False
+        if (line.is_row or self.header or self._possible_header) and self._follow_table(line, before):
+            return start + len(written)
+        label = None if self.header and line.is_row else self.headings.label_at(text, start)
+        is_heading = label is not None and label.section is not None and self._is_heading(label, line, start)
+        if label and is_heading and label.section != SUBHEADING:
+            self._open(label, indent, label.end - start < len(written))
+            return label.end
+        if self.section and self._lines and not self.header and self._ends_section(line, before, label, after_rule):
+            self.section, self._lead_ins = None, ()
+        elif not self._lines:
+            self._is_double_spaced = after_blank
+        self._lines += 1
+        if self._lead_ins:
+            self._follow_lists(line, label, after_rule)
+        if label and label.mark == ":" and label.end - start < len(written) and not marker:
+            self._lead(f"{label.words}:", is_open=False)  # for what hangs under it
+        if label and is_heading:
+            self._subheading = f"{label.words}:"
+            return label.end
+        return 0
+
+    def heading_in_line(self, text: str, start: int) -> int:
+        """The end of the heading that begins a sentence in the middle of a line, or 0."""
+        label = self.headings.label_at(text, start)
+        if not label or label.mark != ":" or label.section is None or len(label.words) == 1:
+            return 0
+        if label.section == SUBHEADING:
+            if _VALUE_ALONE.match(text, label.end):
+                return 0
+            self._subheading = f"{label.words}:"
+        else:
+            self._open(label, self.line.indent, is_inline=bool(text[label.end : label.end + 9].split("\n")[0].strip()))
+        return label.end
+
+    def end_sentence(self, sentence: str, is_heading: bool, ends_line: bool) -> None:
+        """Take note of a sentence, and set `lead_in` for the next one on its line."""
+        if is_heading:
+            if self._subheading and ends_line:
+                self._lead(self._subheading, is_open=True)
+            elif self._subheading:
+                self.lead_in = f"{self._outer}\n{self._subheading}".lstrip()
+            return
+        if self.section == "allergies" and _NO_ALLERGIES.fullmatch(sentence):
+            self.section = None  # the next line is no allergy
+        if sentence[-1] == ":":
+            if ends_line:
+                self._lead(sentence, is_open=True)
+            else:
+                self._subheading = sentence[-MAX_LEAD_IN:]  # `Denies: • fever • chills`
+        elif ends_line and sentence[-1] != "." and len(sentence) <= MAX_LEAD_IN and not self.line.is_row:
+            if not (self._lead_ins and self._lead_ins[-1].line is self.line):
+                self._lead(sentence, is_open=_is_leading(sentence) and not self.line.marker)
+        self.lead_in = self._subheading
+
+    def _is_heading(self, label: Label, line: Line, start: int) -> bool:
+        """Whether words that name a section are set as a heading."""
+        words, deeper = label.words, line.indent > self._opening.indent
+        if self.headings.is_sites(words):
+            return label.mark != ";" and not (label.is_item and not label.mark)
+        if len(words) == 1:  # the S, O, A and P of a SOAP note, but not the pulse
+            is_value = words != "S" and re.match(r"\s*\d+(?![.)] )", line.text[label.end - start :])
+            return label.mark == ":" and words.isupper() and not line.marker and not is_value
+        if label.is_item or line.marker == "#":
+            if self.section in _BY_PROBLEM and label.section != SUBHEADING and not line.text.startswith("##"):
+                return False
+            if line.marker == "1":
+                return label.mark in ":" and label.section != SUBHEADING and (" " in words or words.isupper())
+            if label.is_item and label.mark != ":":
+                return False
+        if self.section and self._is_column_name(label) and label.section != SUBHEADING:
+            if not self._lines and (not label.mark or (self.section in _FRAGILE and not words.endswith("s"))):
+                return not label.mark and line.after_blank  # `Diagnosis`, under `Past Medical History:`
+            if deeper and self.section in _FRAGILE:
+                return False
+        if label.mark == ":":
+            return not (label.section == SUBHEADING and _VALUE_ALONE.match(line.text, label.end - start))
+        if label.mark:
+            stands_out = label.mark != ";" or words.isupper() or words.lower().endswith("hx")
+            return stands_out and label.section != SUBHEADING
+        in_list = self._lines > 0 and " " not in words and (deeper or self._opening.has_colon) and not words.isupper()
+        return line.after_blank or words.lower().endswith("hx") or (words[0].isupper() and not in_list)
+
+    def _is_column_name(self, label: Label) -> bool:
+        return label.words.lower() in layout_words("columns")
+
+    def _open(self, label: Label, indent: int, is_inline: bool) -> None:
+        self.section, self._lines, self._lead_ins, self.header = label.section, int(is_inline), (), None
+        self._opening = _Opening(indent, label.words.isupper(), is_inline, label.mark == ":")
+        self._is_double_spaced = False
+        self._subheading = f"{label.words}:" if self.section in DRUG_LISTS else ""
+        self.lead_in = self._outer = ""
+
+    def _ends_section(self, line: Line, before: Line, label: Label | None, after_rule: bool) -> bool:
+        """Whether a line that opens no known section ends the current one: by its form, or a change of layout."""
+        opening, is_fragile = self._opening, self.section in _FRAGILE
+        if is_fragile:
+            words = _WORD.findall(line.text[:120].lower())
+            if words and words[0] in layout_words("openers"):
+                return True
+            if before.text.endswith(":") or not _SECTIONS.get(self.section or "", frozenset()).isdisjoint(words[:12]):
+                return False
+        if after_rule:
+            return True
+        if label and label.mark in ":" and not line.marker and line.indent <= opening.indent:
+            if self._is_unknown_heading(label, line):
+                return True
+        if not is_fragile:
+            return False
+        if line.after_blank:
+            if line.marker or line.indent > opening.indent:
+                return (line.marker, line.indent) != (before.marker, before.indent) and line.indent <= before.indent
+            if line.is_prose:
+                return opening.is_inline or self.section in _SECTIONS or not before.is_prose
+            return not self._is_double_spaced or bool(before.marker)
+        if line.marker or line.indent > opening.indent or self.section not in _SECTIONS:
+            return False
+        # An allergy or a relative's illness is told in a few words, or like the one before it.
+        return line.text.count(" ") > 2 and (opening.is_inline or bool(before.marker) or before.indent > line.indent)
+
+    def _is_unknown_heading(self, label: Label, line: Line) -> bool:
+        opening, words = self._opening, label.words
+        alone = line.text.rstrip(":*= ").endswith(words) and (not label.mark or line.text.count(":") == 1)
+        if label.section == SUBHEADING:
+            return self.section == "allergies" or (self.section == "family_history" and line.after_blank)
+        if not label.mark:
+            set_apart = line.after_blank and words.count(" ") < 6 and not self._is_double_spaced
+            return set_apart and words.isupper() and self.section not in _BY_PROBLEM and not opening.has_colon
+        if not layout_words("leading").isdisjoint(words.lower().split()[-1:]):
+            return False
+        less_prominent = opening.in_capitals and not words.isupper()
+        if self.section in _FRAGILE:
+            return alone or line.after_blank or (opening.is_inline and not less_prominent)
+        if self.section in _NESTED:
+            as_prominent = words.isupper() if opening.in_capitals else alone and opening.has_colon
+            return line.after_blank and as_prominent and (self.section not in _BY_PROBLEM or words.isupper())
+        return line.after_blank or (not less_prominent and (alone or opening.is_inline))
+
+    def _follow_table(self, line: Line, before: Line) -> bool:
+        """Begin, continue or end a table. Return whether the line is a header."""
+        header, possible, self._possible_header = self.header, self._possible_header, None
+        if not line.is_row:
+            if not line.marker or line.after_blank:
+                self.header = None
+            return False
+        own = None if line.marker else read_header(line.text, line.indent)
+        if own and own.is_certain:
+            named = self.headings.section_named(own.names[0])
+            if self._lines and (self.section in _FRAGILE or named in (*DRUG_LISTS, "allergies")):
+                if line.after_blank or named in (*DRUG_LISTS, "allergies"):
+                    self.section = named if named != SUBHEADING and named != "diagnosis" else None
+            if self._lines:
+                self._lead_ins = tuple(lead for lead in self._lead_ins if lead.line is before and lead.is_open)
+            self.header, self._lines = own, 0
+            if named in DRUG_LISTS and not self._lead_ins:
+                self._lead(f"{own.names[0]}:", is_open=True)
+            return True
+        if line.after_blank:
+            self.header = header if header and len(header.names) == line.text.count("\t") + 1 > 2 else None
+        elif possible and len(possible.names) > 2 and not (own and not BOX.search(line.text) and len(own.names) > 2):
+            self.header = possible
+        if not self.header and (line.after_blank or not before.is_row):
+            self._possible_header = own
+        return False
+
+    def _lead(self, text: str, is_open: bool) -> None:
+        outer = tuple(own for own in self._lead_ins if own.line is not self.line)
+        self._lead_ins = (*outer, _LeadIn(" ".join(text[-MAX_LEAD_IN:].split()), self.line, is_open))[-MAX_LEAD_INS:]
+
+    def _follow_lists(self, line: Line, label: Label | None, after_rule: bool) -> None:
+        """Keep the lead-ins that the line is an item of, and set `lead_in`."""
+        lead_ins = () if after_rule and not self.header else self._lead_ins
+        while lead_ins and not _is_item(line, label, lead_ins[-1]):
+            lead_ins = lead_ins[:-1]
+        if lead_ins and lead_ins[-1].item is None:
+            lead_ins = (*lead_ins[:-1], lead_ins[-1]._replace(item=line))
+        self._lead_ins, texts = lead_ins, []
+        for own in reversed(lead_ins):
+            texts.append(own.text)
+            if not own.text.endswith(":"):  # an item's own details are not the list's
+                break
+        self.lead_in = self._outer = "\n".join(reversed(texts))
+
+
+def _kind(marker: str) -> str:
+    """`1` for any number, `a` for any letter, `[` for any box, and else the bullet."""
+    if BOX.match(marker):
+        return "["
+    first = marker.lstrip("(")[0]
+    return "1" if first.isdigit() else "a" if first.isalpha() else first
+
+
+def _is_leading(line: str) -> bool:
+    """`Pertinent negatives` and `Return if` lead into a list, though they lack a colon."""
+    return line.rpartition(" ")[2].lower() in layout_words("leading_last") and ":" not in line
+
+
+def _is_item(line: Line, label: Label | None, lead_in: _LeadIn) -> bool:
+    own, first = lead_in.line, lead_in.item
+    stands_under = line.indent > own.indent or (line.indent == own.indent and line.marker not in ("", own.marker))
+    if first is None:
+        if stands_under:
+            return lead_in.is_open or not line.after_blank
+        is_another = line.text.endswith(":") or (line.marker != "" and line.marker == own.marker)
+        return (
+            lead_in.is_open
+            and not is_another
+            and not (line.after_blank and line.is_prose)
+            and (line.indent == own.indent or not own.marker)
+        )
+    if (line.marker, line.indent) != (first.marker, first.indent):
+        is_renumbered = line.marker == first.marker == "1" and abs(line.indent - first.indent) < 3
+        return is_renumbered or (stands_under and not line.marker and line.indent > own.indent and not first.marker)
+    if stands_under:
+        return not line.after_blank or bool(line.marker) or first.after_blank
+    if line.text.endswith(":") or (line.after_blank and not (first.after_blank and not line.is_prose)):
+        return False
+    if label and label.mark == ":" and ":" not in first.text:
+        return False
+    return not (line.text.endswith(".") and not first.text.endswith(".")) and (first.is_prose or not line.is_prose)
