@@ -33,6 +33,7 @@ class Extractor:
         grammar: File = None,
         window: int = WINDOW,
         abbreviations: File = None,
+        sections: File = None,
         composition: Literal["focus", "context", "full"] = "focus",
         labeller: File = None,
         overrides: File = None,
@@ -68,6 +69,7 @@ class Extractor:
             grammar=_path(grammar),
             tagger=_path(tagger),
             abbreviations=_path(abbreviations),
+            sections=_path(sections),
             window=window,
         )
         settings = Settings(

@@ -41,7 +41,7 @@ def main(
 
         spans = gold_spans(_gold_notes(gold, notes or [], layout), model)
     else:
-        spans = chunk(split_sentences(read_notes(notes or [], layout)), model)
+        spans = chunk(split_sentences(read_notes(notes or [], layout), model.headings), model)
     with stdout() as out:
         write_records(spans, out)
 

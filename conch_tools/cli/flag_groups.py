@@ -63,8 +63,10 @@ def _source_layout(columns: _Columns, notes_form: options.NotesFrom = None) -> N
     return columns._replace(format=notes_form)
 
 
-def _context(window: options.Window = WINDOW, abbreviations: options.Abbreviations = None) -> FinderSettings:
-    return FinderSettings(abbreviations=abbreviations, window=window)
+def _context(
+    window: options.Window = WINDOW, abbreviations: options.Abbreviations = None, sections: options.Sections = None
+) -> FinderSettings:
+    return FinderSettings(abbreviations=abbreviations, window=window, sections=sections)
 
 
 Layout = Annotated[NoteLayout, _Group(_layout)]  # of the notes that a command works on

@@ -122,6 +122,9 @@ Window = Annotated[int, typer.Option(metavar="N", min=0, max=1000, help="Tokens 
 Abbreviations = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Your own table of abbreviations and their expansions.")
 ]
+Sections = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own table of headings and the sections that they open.")
+]
 CompositionOption = Annotated[
     Composition, typer.Option("--composition", case_sensitive=False, help="Compose the phrase, its context, or both.")
 ]

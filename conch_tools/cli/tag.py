@@ -34,6 +34,6 @@ def main(
 
     use_cores(jobs)
     model = Chunker(context, Tagger(tagger))
-    sentences = split_sentences(read_notes(notes or [], layout))
+    sentences = split_sentences(read_notes(notes or [], layout), model.headings)
     with stdout() as out:
         write_records(chunk(sentences, model), out)

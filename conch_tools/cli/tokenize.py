@@ -17,15 +17,17 @@ def main(
     layout: Layout,
     notes: options.Notes = None,
     plain: Annotated[bool, typer.Option("--plain", help="Print a sentence a line, tokens between spaces.")] = False,
+    sections: options.Sections = None,
     version: options.Version = False,
 ) -> None:
     """Split clinical notes into sentences and tokens."""
     from conch_tools.formats.jsonl import write_records
     from conch_tools.formats.notes import read_notes
     from conch_tools.schema import PAUSE
+    from conch_tools.text.sections import load_headings
     from conch_tools.text.sentences import token_texts, tokenize
 
-    sentences = tokenize(read_notes(notes or [], layout))
+    sentences = tokenize(read_notes(notes or [], layout), load_headings(sections))
     with stdout() as out:
         if not plain:
             write_records(sentences, out)

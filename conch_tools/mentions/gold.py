@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
 
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.mentions.stage import Chunker
@@ -15,11 +16,13 @@ from conch_tools.text.sentences import token_texts, tokenize
 from conch_tools.text.spacing import nonspace_length
 from conch_tools.text.tokens import TOKEN
 
+_LAYOUT = ("lead_in", "columns", "preceding")
+
 
 def gold_spans(notes: Iterable[GoldNote], chunker: Chunker) -> Iterator[Span]:
     """A record for each mention. The whole note is at hand, so a definition also serves the text before it."""
     for note in notes:
-        sentences = list(tokenize([{"id": note.id or "", "text": note.text}]))
+        sentences = list(tokenize([{"id": note.id or "", "text": note.text}], chunker.headings))
         defined = Definitions()
         for sentence in sentences:
             defined.learn(sentence["text"])
@@ -51,6 +54,8 @@ def _note_spans(
             "sentence_start": first["start"],
             "section": first["section"],
         }
+        if first is last:
+            span.update(cast("Span", {field: first.get(field) for field in _LAYOUT if field in first}))
         add_expansion(span, _abbreviations_in(span, defined, chunker.abbreviations))
         _add_gold(span, mention)
         yield span

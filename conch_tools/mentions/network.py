@@ -42,8 +42,9 @@ class NetworkFinder:
     def find(self, batch: Batch) -> Spans:
         placed = self.features.of_tokens(batch)
         headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
-        allowed = ~(headings[batch.sentence_of] | batch.per_token(_is_bar))
-        found = decode(self.scores(batch, placed), allowed, placed.gaps >= NEW_CELL)
+        allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
+        new_cell = np.diff(batch.cell_of, prepend=0) != 0
+        found = decode(self.scores(batch, placed), allowed, (placed.gaps >= NEW_CELL) | new_cell)
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
             labels=[ROLES[role] for role in found.role.tolist()],
             confidence=found.confidence.astype(np.float64).round(3).tolist(),
@@ -88,7 +89,3 @@ class NetworkFinder:
             change += bias
             states[:padded] += np.maximum(change, 0, out=change)
         return multiply(states[:padded], self.arrays["output.weight"])[:count]
-
-
-def _is_bar(tokens: list[str]) -> Array:
-    return np.array([token == "|" for token in tokens], np.bool_)

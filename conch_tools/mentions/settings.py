@@ -15,6 +15,7 @@ class FinderSettings(NamedTuple):
     abbreviations: Path | None = None
     window: int = WINDOW
     finder: Path | None = None
+    sections: Path | None = None
 
     @property
     def uses_network(self) -> bool:

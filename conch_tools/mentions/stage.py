@@ -14,6 +14,7 @@ from conch_tools.text.abbreviations import Abbreviations, Definitions, english_s
 from conch_tools.text.batch import Batch, Spans, Tokenizer
 from conch_tools.text.phrases import head_word
 from conch_tools.text.records import Mentions, add_neighbours, span_records
+from conch_tools.text.sections import load_headings
 from conch_tools.text.sentences import note_starts
 
 
@@ -33,7 +34,7 @@ class Chunker:
             if settings.uses_network
             else PatternFinder(settings.chunker, settings.grammar)
         )
-        self.window = settings.window
+        self.window, self.headings = settings.window, load_headings(settings.sections)
         site = read_abbreviations(settings.abbreviations) if settings.abbreviations else []
         self.abbreviations = Abbreviations(site, english_shorthand() if self.finder.language == ENGLISH else [])
         self._tokenizer = Tokenizer()

@@ -43,7 +43,7 @@ class Stages:
             )
 
     def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
-        batches = self._linked(split_sentences(notes))
+        batches = self._linked(split_sentences(notes, self._chunker.headings))
         return flatten(self._qualified(mentions) for mentions in batches)
 
     def _linked(self, sentences: Iterable[Sentence]) -> Iterator[Mentions]:

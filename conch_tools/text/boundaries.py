@@ -29,7 +29,7 @@ _DIRECTIONS = re.compile(
     rf"|(?:{any_of('drug_details')})(?: ?:|(?<=[ah][sh])|(?<=\*))|\d[\d./-]* ?(?:{unit_pattern('count')})\b)"
 )
 _ANSWER = re.compile(
-    rf"(?i)(?:(?:A|answer|response|result) ?: *|- )?(?:(?:{any_of('answers')})\b[ \t./]*)+(?:\([^()]*\))?"
+    rf"(?i)(?:(?:{any_of('before_answer')}) ?: *|- )?(?:(?:{any_of('answers')})\b[ \t./]*)+(?:\([^()]*\))?"
 )
 _QUERY_OR_ANSWER = re.compile(  # ? MI; Fever? No.
     r"(?<=[\s/(?])\?[ ]?\w|\?[ \t]{1,40}(?:(?i:no|yes|none|nil|denies|never|n|y)[ ]*(?:[.,;\t\n]|  |\Z)|[\[(☐☒☑])"
@@ -91,9 +91,7 @@ def _is_full_stop(text: str, start: int, at: int, end: int) -> bool:
         return True
     if last[0] in _TITLES:
         return False
-    if not (
-        (len(last[0]) == 1 or last[0].lower() in _SHORTENED) and not text[last.start() - 1 : last.start()].isdigit()
-    ):
+    if (len(last[0]) > 1 and last[0].lower() not in _SHORTENED) or text[last.start() - 1 : last.start()].isdigit():
         return True
     if not text[end : end + 1].isspace() or (end > at + 1 and text[at - 2] == "."):  # (E.C.) PO
         return end == len(text)
@@ -124,9 +122,8 @@ def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outl
         return False
     label = outline.headings.label_at(text, following.start(2))
     if label and label.section and label.mark in ":" and (label.mark or label.words[0].isupper()):
-        if not (
-            deeper and outline.section in DRUG_LISTS and label.section in (SUBHEADING, "indications", "instructions")
-        ):
+        is_detail = label.section in (SUBHEADING, "indications", "instructions")
+        if not (is_detail and deeper and outline.section in DRUG_LISTS):
             return False
     if _continues_entry(text[start:newline], next_line, deeper, outline):
         return True

@@ -21,17 +21,16 @@ TICKED = r"[\[(] ?[xX✓✔√] ?[\])]|\[ ?[*+•yY] ?\]|(?<!\w)_{1,3}[xX✓]_{1
 UNTICKED = r"\[[ _]{0,3}\]|\([ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8]"
 BOX = re.compile(f"{TICKED}|{UNTICKED}")
 _SYMBOLS = r"•‣⁃→⇒─-➿⬀-⯿\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff"  # shapes, dingbats, Word's bullets, emoji
-_NUMBER = rf"\(?(?:\d{{1,5}}|[a-h]|[ivx]{{2,4}})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{{2}})|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
-# What begins an item of a list.
-MARKER = re.compile(rf"(?:{BOX.pattern}|(?:{_NUMBER})|#\d\d?[.):]?(?=\s)|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")
-_GAP = re.compile(
-    rf"""(?P<box>{BOX.pattern})
-    | [|{_SYMBOLS}]+ | \.{{4,}} | (?:\.\ ){{3,}}
-    | (?P<spaces>[^\S\r\n]{{2,}}+|\t)(?![\r\n]) | [\r\n]\s*+(?P<wrap>)""".replace("[ _]", r"[\ _]").replace(
-        " ?", r"\ ?"
-    ),
-    re.VERBOSE,
+_NUMBER = (
+    r"\(?(?:\d{1,5}|[a-h]|[ivx]{2,4})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{2})|#\d\d?[.):]?(?=\s)"
+    rf"|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
 )
+MARKER = re.compile(rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")  # of a list's item
+_GAP = re.compile(
+    rf"(?P<box>{BOX.pattern})|[|{_SYMBOLS}]+|\.{{4,}}|(?:\. ){{3,}}"
+    r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>)"
+)
+_COLUMN_GAP = re.compile(r"[\t|]|   (?<![.?!]   )|  (?<![.,;:?! ]  )[^a-z]")
 _UNUSUAL = re.compile(rf"[\t|\[_\xa0{_SYMBOLS}]")
 
 Cell = tuple[int, int]
@@ -79,12 +78,7 @@ def _stripped(text: str, start: int, end: int) -> Cell:
 
 def has_cells(line: str) -> bool:
     """Whether a line is laid out in columns."""
-    return ("\t" in line or "|" in line or "  " in line) and _COLUMN_GAP.search(line) is not None and _wide(line)
-
-
-_COLUMN_GAP = re.compile(r"[\t|]|   (?<![.?!]   )|  (?<![.,;:?! ]  )[^a-z]")
-
-
-def _wide(line: str) -> bool:
+    if "\t" not in line and "|" not in line and "  " not in line:
+        return False
     marker = MARKER.match(line)
-    return not marker or _COLUMN_GAP.search(line, marker.end()) is not None
+    return _COLUMN_GAP.search(line, marker.end() if marker else 0) is not None

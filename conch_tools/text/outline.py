@@ -21,9 +21,8 @@ _FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SEC
 DRUG_LISTS = _SECTIONS["drug_lists"]
 _RULED = re.compile(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
 _BANNER = re.compile(r"[-=*~─━═]{4}")
-_VALUE_ALONE = re.compile(
-    r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )"
-)  # `Resp: 18` is a test
+# `Resp: 18` is a test, and no subheading.
+_VALUE_ALONE = re.compile(r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )")
 _WORD = re.compile(r"[a-z][a-z/]*")
 _NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
 
@@ -106,7 +105,7 @@ class Outline:
         if label and label.mark == ":" and label.end - start < len(written) and not marker:
             self._lead(f"{label.words}:", is_open=False)  # for what hangs under it
         if label and is_heading:
-            self._subheading = f"{label.words}:"
+            self._open_subheading(label)
             return label.end
         return 0
 
@@ -118,7 +117,7 @@ class Outline:
         if label.section == SUBHEADING:
             if _VALUE_ALONE.match(text, label.end):
                 return 0
-            self._subheading = f"{label.words}:"
+            self._open_subheading(label)
         else:
             self._open(label, self.line.indent, is_inline=bool(text[label.end : label.end + 9].split("\n")[0].strip()))
         return label.end
@@ -163,6 +162,8 @@ class Outline:
                 return not label.mark and line.after_blank  # `Diagnosis`, under `Past Medical History:`
             if deeper and self.section in _FRAGILE:
                 return False
+        if label.section == "differential_diagnosis" and "%" in line.text:
+            return False  # of a blood count
         if label.mark == ":":
             return not (label.section == SUBHEADING and _VALUE_ALONE.match(line.text, label.end - start))
         if label.mark:
@@ -180,6 +181,11 @@ class Outline:
         self._is_double_spaced = False
         self._subheading = f"{label.words}:" if self.section in DRUG_LISTS else ""
         self.lead_in = self._outer = ""
+
+    def _open_subheading(self, label: Label) -> None:
+        self._subheading = f"{label.words}:"
+        if self.section == "vital_signs":  # the first part of an examination
+            self.section = "physical_examination"
 
     def _ends_section(self, line: Line, before: Line, label: Label | None, after_rule: bool) -> bool:
         """Whether a line that opens no known section ends the current one: by its form, or a change of layout."""

@@ -84,20 +84,14 @@ class Headings:
         before, after = _keys("before_heading"), _keys("after_heading")
         first = next((n for n, word in enumerate(words) if word not in before), len(words) - 1)
         last = next((n for n in range(len(words), 0, -1) if words[n - 1] not in after), 1)
-        cores = sorted(
-            ((a, b) for a in range(first + 1) for b in range(max(last, a + 1), len(words) + 1)), key=_shorter
-        )
-        for a, b in cores:
+        cores = [(a, b) for a in range(first + 1) for b in range(max(last, a + 1), len(words) + 1)]
+        for a, b in sorted(cores, key=lambda core: core[0] - core[1]):
             section = known.get(core := " ".join(words[a:b]))
             if section and (b - a == len(words) or len(core) > 2) and not (a and section == SUBHEADING):
                 return section
         if "medication" in words and set(words) <= before | after | _keys("about_medication") | {"medication"}:
             return "medications"
         return _by_wildcard(words[first:]) or _by_wildcard(words) if wildcards else None
-
-
-def _shorter(core: tuple[int, int]) -> tuple[int, int]:
-    return core[0] - core[1], core[0]
 
 
 def _by_wildcard(words: list[str]) -> str | None:

@@ -160,8 +160,6 @@ def _plain(text: str) -> str:
     """The text with the same offsets, in which each line break is LF and each other space but a tab is a plain one."""
     if "\r" in text:
         text = text.replace("\r\r\n", "  \n").replace("\r\n", " \n").replace("\r", "\n")
-    return (
-        _OTHER_SPACE.sub(" ", _OTHER_BREAK.sub("\n", text))
-        if "\f" in text or "\v" in text or not text.isascii()
-        else text
-    )
+    if "\f" in text or "\v" in text or not text.isascii():
+        text = _OTHER_SPACE.sub(" ", _OTHER_BREAK.sub("\n", text))
+    return text

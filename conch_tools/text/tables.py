@@ -8,7 +8,7 @@ from conch_tools.text.layout import BOX, Cell, cells, layout_words
 MAX_COLUMNS = 40
 MAX_HEADER_CELL = 40  # characters
 _DATE_OR_TIME = re.compile(
-    r"\d{1,4}[-/.]\d\d?\b|\d\d?:\d\d|[012]\d[0-5]\d$|\d\d?[- ][A-Za-z]{3}|[A-Z][a-z]{2} \d|\[|___"
+    r"\d{1,4}[-/]\d\d?\b|\d\d?\.\d\d?\.\d|\d\d?:\d\d|[012]\d[0-5]\d$|\d\d?[- ][A-Z][A-Za-z]{2}|[A-Z][a-z]{2} \d|\[|___"
 )
 _VALUE = re.compile(r"\d|:")
 
@@ -30,11 +30,8 @@ class Header(NamedTuple):
             return [by_field.get(field, "") for field in fields]
         places = [_in_line(row, cell, indent) for cell in own]
         overlaps = [[min(end, b) - max(start, a) for a, b in self.places] for start, end in places]
-        if (
-            len(own) == len(self.names)
-            and any(max(widths) <= 0 for widths in overlaps)
-            and self.places[0][0] <= indent + 4
-        ):
+        is_aligned = all(max(widths) > 0 for widths in overlaps)
+        if not is_aligned and len(own) == len(self.names) and self.places[0][0] <= indent + 4:
             return self.names
         return [
             "" if n == 0 and places[0][1] < self.places[0][0] else self.names[widths.index(max(widths))]
@@ -54,8 +51,9 @@ def read_header(line: str, indent: int) -> Header | None:
     of_tests = keys[0] in layout_words("test_columns")
     if not of_tests and any(_VALUE.search(key) and not date for key, date in zip(keys, dates, strict=True)):
         return None
+    known[0] = keys[0] in layout_words("columns") or keys[0].rpartition(" ")[2] in layout_words("first_columns")
     is_answer = not known[0] or (len(keys) == 2 and keys[1] in layout_words("answers") and keys[0] not in ("yes", "y"))
-    is_certain = of_tests or (not is_answer and sum(known) + sum(dates) >= max(2, len(names) * 0.6))
+    is_certain = of_tests or (not is_answer and sum(map(max, known, dates)) >= max(2, len(names) * 0.6))
     is_certain = is_certain or (all(dates) and indent > 4)
     answers = [key for key in keys[1:] if key in layout_words("answers")]
     if not is_certain and answers and not (len(set(answers)) == len(answers) > 1):  # `Edema  No  No`, not `Yes  No`
