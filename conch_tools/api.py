@@ -47,6 +47,7 @@ class Extractor:
         keep_all: bool = False,
         exhaustive: bool = False,
         rules: File = None,
+        attribute_words: File = None,
     ) -> None:
         if not (0 <= window <= 1000 and 0 <= (top or 0) <= 1000 and 0 <= min_score <= 1):
             raise UsageError("window and top run up to 1000, and min_score from 0 to 1")
@@ -73,7 +74,12 @@ class Extractor:
             window=window,
         )
         settings = Settings(
-            index_file=_path(index), find=find, composition=Composition(composition), link=link, rules=_path(rules)
+            index_file=_path(index),
+            find=find,
+            composition=Composition(composition),
+            link=link,
+            rules=_path(rules),
+            attribute_words=_path(attribute_words),
         )
         self._stages = Stages(settings)
 

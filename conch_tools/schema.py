@@ -12,6 +12,10 @@ ENGLISH = "ENG"  # UMLS's code, and the `language` of a span that has none
 WINDOW = 10  # tokens in `left` and in `right`, by default
 UNTYPED_LABEL = "concept"  # of a concept without a semantic type
 PROBLEM, TREATMENT, TEST, SOCIAL = ROLES = "problem", "treatment", "test", "social"
+ATTRIBUTE_KINDS = (
+    *("strength", "dose", "form", "route", "frequency", "duration", "result", "site", "side"),
+    *("severity", "course", "stage", "time", "relative", "amount"),
+)
 
 # Stands in a stream where the input has paused. A stage then emits all that it can decide, and passes it on.
 PAUSE: Any = {}
@@ -81,6 +85,21 @@ class Candidate(TypedDict):
     cui: str
     name: str
     score: float
+
+
+class Attribute(TypedDict, total=False):
+    kind: Required[str]
+    start: Required[int]
+    end: Required[int]
+    text: Required[str]
+    value: float | str  # a table has the word in a column of its own, `value_text`
+    high: float  # the end of a range
+    second: float  # the 64 of 118/64; the 325 of 5/325 mg
+    unit: str
+    comparator: str
+    name: str  # of a site's concept
+    as_needed: bool
+    earlier: bool  # the 2.1 of `fell from 2.1 to 1.4`
 
 
 class Span(Located, total=False):
@@ -160,6 +179,11 @@ class Span(Located, total=False):
     historical: Annotated[bool, Field("assert", "True if it is told as history, which need not be over.", 9)]
     status: Annotated[str | None, Field("assert", "`stopped`, `allergy` or null.", 10)]
     cue: Annotated[str | None, Field("assert", "The words that decided, or null.", 11)]
+
+    attributes: Annotated[
+        list[Attribute] | None,
+        Field("qualify", "Doses, results, sites, times and so on, in the note's order. See conch-qualify(1).", 0, True),
+    ]
 
 
 def _declared(record: type) -> dict[str, tuple[Any, Field]]:

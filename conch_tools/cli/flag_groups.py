@@ -122,10 +122,16 @@ def _all_stages(
     tagger: options.TaggerPath = None,
     composition: options.CompositionOption = Composition.FOCUS,
     rules: options.RulesPath = None,
+    attribute_words: options.AttributeWords = None,
     version: options.Version = False,
 ) -> Settings:
     return Settings(
-        index_file=index, find=find._replace(tagger=tagger), composition=composition, link=link, rules=rules
+        index_file=index,
+        find=find._replace(tagger=tagger),
+        composition=composition,
+        link=link,
+        rules=rules,
+        attribute_words=attribute_words,
     )
 
 

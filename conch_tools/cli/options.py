@@ -142,6 +142,9 @@ Under = Annotated[str | None, typer.Option(metavar="IDS", help="Keep only mentio
 RulesPath = Annotated[
     Path | None, typer.Option("--rules", metavar="FILE", help="Your own table of cues, which extends the bundled one.")
 ]
+AttributeWords = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own table of units, routes and other words of attributes.")
+]
 BoundaryOption = Annotated[
     Boundary, typer.Option("--boundary", case_sensitive=False, help="Span the whole phrase, or only the term in it.")
 ]

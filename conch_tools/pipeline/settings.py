@@ -15,6 +15,7 @@ class Settings(NamedTuple):
     composition: Composition = Composition.FOCUS
     link: LinkSettings = LinkSettings()
     rules: Path | None = None
+    attribute_words: Path | None = None
 
     def with_files(self, change: Callable[[Path], Any]) -> "Settings":
         """These settings, with each file replaced by what `change` makes of it."""

@@ -15,6 +15,7 @@ from conch_tools.mentions.stage import Chunker, Finder, chunk
 from conch_tools.pipeline.settings import Settings
 from conch_tools.qualifiers.assertion.rules import load_rules
 from conch_tools.qualifiers.assertion.stage import assert_mentions
+from conch_tools.qualifiers.attributes.stage import Qualifier
 from conch_tools.schema import ENGLISH, Note, Sentence, Span
 from conch_tools.text.batch import Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
@@ -36,6 +37,7 @@ class Stages:
         self._chunker = Chunker(find, PatternFinder() if self._falls_back else _tagger(find))
         self._tokenizer = Tokenizer()
         self._rules = load_rules(settings.rules)
+        self._qualifier = Qualifier(settings.attribute_words)
         if self.index.language != ENGLISH and not settings.rules:
             raise InputError(
                 f"{self.index.path}: the index is in {self.index.language}, but the bundled assertion rules are "
@@ -57,7 +59,7 @@ class Stages:
         return map(self._linker.link, rebuild(spans, self._tokenizer, wait=True))
 
     def _qualified(self, mentions: Mentions) -> Mentions:
-        return assert_mentions(mentions, self._rules)
+        return self._qualifier.qualify(assert_mentions(mentions, self._rules))
 
     def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:
         """Each mention with its note's position, since ids can repeat. The caller sets its `doc`."""

@@ -19,7 +19,7 @@ def test_the_bytes_are_the_pipes_with_any_number_of_jobs(sh):
     sh.write("notes.jsonl", jsonl(300))
     sh.write("long.txt", "Kidney bean sign (KBS) is old.\n" + ("." * 900 + "\n") * 900 + "No KBS, no CHF.\n")
     notes = "notes.jsonl long.txt"
-    piped = sh(f"conch-chunk {notes} | conch-compose | conch-link | conch-assert").stdout
+    piped = sh(f"conch-chunk {notes} | conch-compose | conch-link | conch-assert | conch-qualify").stdout
     assert piped.count("\n") > 1000
     assert sh(f"conch-extract {notes}").stdout == piped
     assert sh(f"PYTHONHASHSEED=5 conch-extract --jobs 3 {notes}").stdout == piped
@@ -31,7 +31,9 @@ def test_each_stage_gets_its_flags(sh):
     sh.write("short.tsv", "zzq\tasthma\n")
     chunk, compose = "notes.jsonl --keep ward --abbreviations short.tsv --window 3", "--composition full"
     link = "--top 2 --labels problem --boundary term --min-score 0.9"
-    piped = sh(f"conch-chunk {chunk} | conch-compose {compose} | conch-link {link} | conch-assert").stdout
+    piped = sh(
+        f"conch-chunk {chunk} | conch-compose {compose} | conch-link {link} | conch-assert | conch-qualify"
+    ).stdout
     assert json.loads(piped.splitlines()[-1])["name"] == "Asthma"
     assert sh(f"conch-extract {chunk} {compose} {link}").stdout == piped
 

@@ -1,0 +1,1 @@
+"""Doses, results, sites, times and the other attributes of a mention."""

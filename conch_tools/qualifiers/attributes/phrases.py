@@ -1,0 +1,138 @@
+"""Finding the phrases that can be attributes, such as `5 mg`, `q6h prn` and `left knee`, in a whole batch at once."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from conch_tools import data
+from conch_tools.qualifiers.attributes.notation import END, Notation, as_text
+from conch_tools.qualifiers.attributes.words import Words, key_of
+from conch_tools.storage.matrices import Array, ranges
+from conch_tools.text.batch import Batch, Spans
+from conch_tools.text.phrase_table import PhraseTable, key_hashes
+
+MAX_PIECES = 9  # of a token such as `q4-6h`
+_STEPS = "first", "second"
+_OWN_CLASSES = "word", "edge", "point", "minus", END  # of what no table lists
+_PIECE = re.compile(r"\d+(?:[.,/]\d+)*|[^\W\d]+|.")
+_DIVISIBLE = re.compile(r"\d|[qx]\d|[^\W\d]+-", re.IGNORECASE)  # `2L`, `x10`, `twenty-five`; not `B12`
+
+
+class Phrases(NamedTuple):
+    """Words and phrases in order, each with its symbol and its offsets in the batch's text."""
+
+    symbol: Array
+    start: Array
+    end: Array
+
+    def where(self, chosen: Array) -> "Phrases":
+        return Phrases(self.symbol[chosen], self.start[chosen], self.end[chosen])
+
+    def with_marks(self, symbols: Array | int, offsets: Array) -> "Phrases":
+        """These, and a mark of no width at each offset, before whatever starts there."""
+        at = np.searchsorted(self.start, offsets)
+        return Phrases(*(np.insert(own, at, new) for own, new in zip(self, (symbols, offsets, offsets), strict=True)))
+
+
+class PhraseFinder:
+    def __init__(self, words: Words, definitions: dict[str, str], more_classes: Iterable[str]) -> None:
+        rows = data.rows("attribute-patterns.tsv")
+        named = [*_OWN_CLASSES, *more_classes, *(classes for step, classes, _ in rows if step != "define")]
+        self.notation = notation = Notation(
+            [*words.classes.values(), *words.cased.values(), *(frozenset(own.split()) for own in named)],
+            definitions | {name: pattern for step, name, pattern in rows if step == "define"},
+        )
+        listed = {keys: notation.symbols[classes] for keys, classes in words.classes.items()}
+        self._listed = {"-".join(keys): symbol for keys, symbol in listed.items()}
+        self._cased = {token: notation.symbols[classes] for token, classes in words.cased.items()}
+        self._longer = PhraseTable.of((keys, symbol) for keys, symbol in listed.items() if len(keys) > 1)
+        self._word = notation.symbol("word")
+        self._shapes = {
+            name: [(re.compile(shape), notation.symbol(own)) for step, own, shape in rows if step in steps]
+            for name, steps in [("ending", ["ending"]), ("shape", ["shape", "ending"])]
+        }
+        self._steps = [self._compiled([row[1:] for row in rows if row[0] == step]) for step in _STEPS]
+
+    def _compiled(self, rows: Sequence[list[str]]) -> tuple[re.Pattern[str], Array]:
+        """One expression for the rows, whose last group tells which of them matched, and each row's symbol."""
+        regex = "|".join(f"(?:{self.notation.regex(pattern)})()" for _, pattern in rows)
+        starts = self.notation.regex("(?=starter)")
+        return re.compile(f"{starts}(?:{regex})"), np.array([0, *(self.notation.symbol(own) for own, _ in rows)])
+
+    def find(self, batch: Batch, spans: Spans) -> Phrases:
+        """The phrases of the sentences that have mentions. Only a pattern that names `edge` crosses a mention's."""
+        edges = np.sort(np.concatenate([spans.first, spans.stop]))
+        wanted = np.zeros(len(batch.sentences), np.bool_)
+        wanted[spans.sentence] = True
+        phrases = self._words(batch, wanted[batch.sentence_of], edges)
+        self._mark_signs(phrases)
+        phrases = phrases.with_marks(self.notation.symbol("edge"), np.append(batch.starts, len(batch.text))[edges])
+        ends = np.append(-1, batch.offsets[1:][wanted] - 1)
+        phrases = phrases.with_marks(self.notation.symbol(END), ends)
+        for regex, symbols in self._steps:
+            phrases = _combined(phrases, regex, symbols)
+        return phrases.where(phrases.symbol != self.notation.symbol("edge"))
+
+    def _words(self, batch: Batch, wanted: Array, edges: Array) -> Phrases:
+        """A symbol for each listed phrase, each other token, or each piece of a token that divides."""
+        table = batch.lexicon.table(self._describe)
+        longer = self._longer.find(batch, batch.lexicon.table(_hashes))
+        uncut = np.searchsorted(edges, longer.first, "right") == np.searchsorted(edges, longer.stop)
+        longer = longer.where(wanted[longer.first] & uncut).apart()
+        counts = table[:, 0][batch.words] * wanted
+        counts[ranges(longer.first, longer.stop - longer.first)] = 0
+        counts[longer.first] = 1
+        tokens = np.repeat(np.arange(len(batch)), counts)
+        firsts = np.cumsum(counts) - counts
+        symbols = table[batch.words[tokens], 1 + np.arange(len(tokens)) - firsts[tokens]]
+        phrases = Phrases(symbols, batch.starts[tokens], batch.ends[tokens])
+        phrases.symbol[firsts[longer.first]] = longer.value
+        phrases.end[firsts[longer.first]] = batch.ends[longer.stop - 1]
+        return phrases
+
+    def _describe(self, tokens: list[str]) -> Array:
+        """For each token, how many symbols it has, and those."""
+        rows = np.zeros((len(tokens), 1 + MAX_PIECES), np.int16)
+        rows[:, 0], rows[:, 1] = 1, list(map(self._symbol, tokens))
+        for n in np.flatnonzero(rows[:, 1] == self._word).tolist():
+            if not tokens[n].isalpha() and _DIVISIBLE.match(tokens[n]):
+                pieces = list(map(self._symbol, _PIECE.findall(tokens[n].lower())))
+                if len(pieces) <= MAX_PIECES and self._word not in pieces:
+                    rows[n, : 1 + len(pieces)] = len(pieces), *pieces
+        return rows
+
+    def _symbol(self, token: str) -> int:
+        listed = self._cased.get(token) or self._listed.get(key_of(token))
+        if listed:
+            return listed
+        for shape, symbol in self._shapes["ending" if token.isalpha() and token[1:].islower() else "shape"]:
+            if shape.fullmatch(token):
+                return symbol
+        return self._word
+
+    def _mark_signs(self, phrases: Phrases) -> None:
+        """Tell by the spaces a decimal point (`.5`) from a full stop, and a minus (`BE -4`) from a dash (`K-4`)."""
+        mask, (symbol, start, end) = self.notation.mask, phrases
+        at = 1 + np.flatnonzero(mask("dot|comma|dash")[symbol[1:-1]] & (end[1:-1] == start[2:]))
+        at = at[mask("digits|pair|clock")[symbol[at + 1]]]
+        apart, own = end[at - 1] < start[at], symbol[at]
+        in_number = ~apart & mask("digits|pair")[symbol[at - 1]]
+        opens = apart | mask("comparator|colon|open")[symbol[at - 1]]
+        symbol[at[mask("dot")[own] & opens | ~mask("dash")[own] & in_number]] = self.notation.symbol("point")
+        symbol[at[mask("dash")[own] & opens & ~mask("digits")[symbol[at - 1]]]] = self.notation.symbol("minus")
+
+
+def _hashes(tokens: list[str]) -> Array:
+    return key_hashes(map(key_of, tokens))
+
+
+def _combined(phrases: Phrases, regex: re.Pattern[str], symbols: Array) -> Phrases:
+    """Replace each match by one phrase."""
+    found = [(*match.span(), match.lastindex) for match in regex.finditer(as_text(phrases.symbol))]
+    first, stop, row = np.array(found, np.intp).reshape(-1, 3).T
+    phrases.symbol[first], phrases.end[first] = symbols[row], phrases.end[stop - 1]
+    kept = np.ones(len(phrases.symbol), np.bool_)
+    kept[ranges(first + 1, stop - first - 1)] = False
+    return phrases.where(kept)

@@ -1,0 +1,131 @@
+"""Numbers and units as values that can be computed with. What is not plain gets no value, rather than a wrong one."""
+
+import re
+from typing import Any, NamedTuple
+
+from conch_tools.qualifiers.attributes.words import Words
+
+Fields = dict[str, Any]
+
+MAX_SPELLING = 7  # pieces, as in `x 10 ( 3 )`
+MAX_RANGE_RATIO = 4  # `325-650 mg` is a range, but `5-325 mg` has two ingredients
+_PIECE = re.compile(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
+_NUMBER = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
+_FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
+# The letter of each class of words in a phrase's shape. Of a word's classes, the first counts.
+_LETTERS = {
+    **dict.fromkeys(["numeral", "fraction"], "N"),
+    **dict.fromkeys(["unit", "time_unit", "use_unit"], "U"),
+    **dict.fromkeys(["comparator", "comparator_after"], "C"),
+}
+_JOINERS = {"dash": "-", "to": "-", "or": "-", "and": "&", "slash": "/", "per": "/", "over": "/", "a": "a"}
+_JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "plus": "+", "of": "o"}
+_SMALLER_UNITS = {"[ft_i]": ("[in_i]", 12), "[lb_av]": ("[oz_av]", 16)}
+_MARKS = {"'": "[ft_i]", "’": "[ft_i]", '"': "[in_i]", "”": "[in_i]", "in": "[in_i]"}
+
+
+class Reading(NamedTuple):
+    """A phrase taken apart: `<5-10 mg` has the shape `CN-NU`, two numbers and one unit."""
+
+    shape: str
+    numbers: list[float]
+    units: list[str]
+    comparator: str | None
+
+
+def tidy(number: float) -> float:
+    """An integer where it is whole, so that JSON has `40`, and otherwise without the noise of a division."""
+    return int(number) if number == int(number) else float(f"{number:.10g}")
+
+
+def read(text: str, words: Words, fractions: bool = True) -> Reading:
+    """Take a phrase apart. With `fractions`, `1/2` is one number. Words that mean nothing here are `?`."""
+    pieces = _PIECE.findall(text.lower())
+    terms: list[tuple[str, Any]] = []
+    while pieces:
+        size, letter, value = _next_term(pieces, words, after_number=bool(terms))
+        del pieces[:size]
+        if letter:
+            terms.append((letter, value))
+            _join_numbers(terms, fractions)
+    values = {letter: [value for own, value in terms if own.upper() == letter] for letter in "NUC"}
+    shape = "".join(letter for letter, _ in terms).replace("n", "N")
+    return Reading(shape, values["N"], values["U"], next(iter(values["C"]), None))
+
+
+def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int, str, Any]:
+    """How many pieces the next term has, its letter and its value. A number in words is `n`."""
+    for size in range(min(len(pieces), MAX_SPELLING), 0, -1):
+        spelling = "".join(pieces[:size])
+        if (size > 1 and not (pieces[size - 1][-1].isalnum() or pieces[size - 1] in ")=")) or spelling[0] == "-":
+            continue
+        for name, letter in _LETTERS.items():
+            if (value := words.value(name, spelling)) and not (spelling == "over" and after_number):
+                return (size, "n", float(value)) if letter == "N" else (size, letter, value)
+    piece = pieces[0]
+    if piece[-1].isdecimal():
+        return (1, "N", float(piece.replace(",", ""))) if _NUMBER.fullmatch(piece) else (1, "?", None)
+    if piece in _MARKS:
+        return 1, "U", _MARKS[piece]
+    size = 2 if tuple(pieces[:2]) in words.classes else 1  # `out of`
+    classes = words.classes.get(tuple(pieces[:size]), ())
+    return size, next((letter for name, letter in _JOINERS.items() if name in classes), "?"), None
+
+
+def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
+    """Make one number of the last terms, if they are `1/2`, `one and a half`, `twenty-five` or `two hundred`."""
+    if fractions and [letter for letter, _ in terms[-3:]] == ["N", "/", "N"]:
+        if (terms[-3][1], terms[-1][1]) in _FRACTIONS:
+            terms[-3:] = [("n", terms[-3][1] / terms[-1][1])]
+    first = len(terms) - (3 if len(terms) > 2 and terms[-2][0] in "&-" and terms[-2][1] != "to" else 2)
+    if first >= 0 and terms[-1][0] == "n" and terms[first][0] in "nN":
+        (letter, large), small = terms[first], terms[-1][1]
+        if small in (100, 1000) and large < small:
+            terms[first:] = [("n", large * small)]
+        elif 0 < small < 1 <= large or (letter == "n" and large >= 20 and large % (10 if small < 10 else 100) == 0):
+            if small < large:
+                terms[first:] = [("n", large + small)]
+
+
+def quantity(text: str, words: Words, of_drug: bool = False) -> Fields:
+    """The `value`, and any `high`, `second`, `unit` and `comparator`, of a result, a strength or a dose."""
+    shape, numbers, units, comparator = read(text, words, fractions=of_drug)
+    shape = re.sub("(?<=N)-(?=U)", "", shape.replace("C", "")).replace("Ua", "U/")
+    shape = shape[1:].replace("&", "-") if shape.startswith("b") else shape
+    if shape.startswith("-N"):
+        shape, numbers[0] = shape[1:], -numbers[0]
+    fields = _fields(shape, numbers, units, of_drug)
+    return fields | {"comparator": comparator} if fields and comparator else fields
+
+
+def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -> Fields:
+    if shape in ("NUNU", "NUN", "NU&NU", "NU?NU") and units[0] in _SMALLER_UNITS:  # 5 ft 2 in; 7 lb 4 oz
+        smaller, ratio = _SMALLER_UNITS[units[0]]
+        if units[1:] not in ([], [smaller]):
+            return {}
+        total = numbers[0] * ratio + numbers[1]
+        return _with_unit(
+            {"value": tidy(total if ratio == 12 else total / ratio)}, [smaller if ratio == 12 else units[0]]
+        )
+    if re.fullmatch("NU[-/]NU", shape) and units[0] == units[1]:  # 35%-40%; 5 mg/325 mg
+        shape, units = shape.replace("U", "", 1), units[1:]
+    if re.fullmatch("NU/N-?U", shape) and units[1] in ("mL", "h", "g") and numbers[1]:  # 250 mg/5 mL
+        return _with_unit({"value": tidy(numbers[0] / numbers[1])}, units)
+    if re.fullmatch("NU[-/]NU", shape):  # 0.25 mg-35 mcg: the first ingredient
+        return _with_unit({"value": tidy(numbers[0])}, units[:1])
+    match = re.fullmatch(r"N(?:([-/])N)?(U)?((?:/U)*)", shape)
+    if not match:
+        return {}
+    fields: Fields = {"value": tidy(numbers[0])}
+    if match[1]:
+        low, high = numbers
+        is_range = match[1] == "-" and low < high and not (of_drug and high > MAX_RANGE_RATIO * low and high > 20)
+        if not (is_range or of_drug or match[1] == "/"):
+            return {}
+        fields["high" if is_range else "second"] = tidy(high)
+    return _with_unit(fields, units if match[2] else ["", *units])
+
+
+def _with_unit(fields: Fields, units: list[str]) -> Fields:
+    unit = "/".join(units)
+    return fields | {"unit": unit} if unit else fields

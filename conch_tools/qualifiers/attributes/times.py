@@ -1,0 +1,85 @@
+"""Frequencies as times a day, durations as days, and dates in ISO 8601."""
+
+import datetime
+import re
+from fractions import Fraction
+
+from conch_tools.qualifiers.attributes.quantities import Fields, read, tidy
+from conch_tools.qualifiers.attributes.words import Words, keys_of
+
+DAYS = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}  # by UCUM code
+_PIECE = re.compile(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,(]")
+_DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
+
+
+def frequency(text: str, words: Words) -> Fields:
+    """`q4-6h prn` gives 4 to 6 times a day, as needed."""
+    pieces, flag = _PIECE.findall(text.lower()), {}
+    for size in (1, 2):
+        if "as_needed" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
+            pieces, flag = pieces[:-size], {"as_needed": True}
+            break
+    for size in (3, 2, 1):  # `daily at bedtime`
+        if len(pieces) > size and "time_of_day" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
+            pieces = pieces[:-size] if _rates(pieces[:-size], words) else pieces
+            break
+    rates = sorted(round(rate, 4) for rate in _rates(pieces, words))
+    return _range(rates, "/d") | flag
+
+
+def _rates(pieces: list[str], words: Words) -> list[float]:
+    if not pieces:
+        return []
+    classes = [words.classes.get(keys_of(piece), frozenset()) for piece in pieces]
+    if "once" not in classes[0] and (listed := words.value("frequency", "".join(pieces))):
+        return [float(Fraction(listed))]
+    if "daily" in classes[-1]:
+        days = 1 / float(Fraction(words.value("daily", pieces[-1]) or 1))
+    elif unit := words.value("time_unit", pieces[-1]):
+        days = DAYS[unit]
+    elif classes[-1] & {"day_part", "weekday"}:
+        days = 7 if "weekday" in classes[-1] or pieces[-1] == "weekend" else 1
+    else:
+        return []
+    numbers = read(" ".join(pieces[:-1]), words).numbers
+    if "every" in classes[0]:
+        days *= 2 if any("other" in own for own in classes) else 1
+        return [1 / (number * days) for number in numbers or [1] if number]
+    return [number / days for number in numbers or [float(words.value("once", pieces[0]) or 1)]]
+
+
+def duration(text: str, words: Words) -> Fields:
+    """`x 2 weeks` gives 14 days. A month counts as 30 days, and a year as 365."""
+    shape, numbers, units, comparator = read(re.sub(r"(?i)^[x×]", "", text), words)
+    if shape.endswith("aU") and not numbers:
+        numbers = [1]
+    if len(units) != 1 or units[0] not in DAYS or not shape.endswith("U"):
+        return {}
+    fields = _range([round(number * DAYS[units[0]], 4) for number in numbers], "d")
+    return fields | {"comparator": comparator} if fields and comparator and shape[0] != "C" else fields
+
+
+def _range(numbers: list[float], unit: str) -> Fields:
+    if not 0 < len(numbers) <= 2 or numbers != sorted(numbers):
+        return {}
+    return {**dict(zip(["value", "high"], map(tidy, numbers), strict=False)), "unit": unit}
+
+
+def date(text: str, words: Words) -> str | None:
+    """A date in ISO 8601, if the text settles it. `03/04/2024` and `03/14/24` leave the order or the century open."""
+    parts = _DATE_PART.findall(text.lower())
+    numbers = [digits for digits, _ in parts if digits]
+    months = [int(month) for _, word in parts if (month := words.value("month", word))]
+    years = [own for own in numbers if len(own) == 4 and own[:2] in ("19", "20")]
+    if len(years) != 1 or any(len(own) > 4 for own in numbers):
+        return None
+    others = [int(own) for own in numbers if own is not years[0]]
+    if not months and len(others) == 2 and numbers[0] != years[0]:
+        if others[0] != others[1] and max(others) <= 12:
+            return None
+        others.sort()
+    fields = [int(years[0]), *months, *others]
+    try:
+        return datetime.date(*[*fields, 1, 1][:3]).isoformat()[: 1 + 3 * len(fields)] if len(fields) <= 3 else None
+    except ValueError:
+        return None

@@ -1,0 +1,96 @@
+"""The normalised fields of each kind of attribute."""
+
+import re
+from collections.abc import Iterator
+
+from conch_tools.qualifiers.attributes import times
+from conch_tools.qualifiers.attributes.quantities import Fields, quantity, read, tidy
+from conch_tools.qualifiers.attributes.words import Words, keys_of
+
+Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and its other fields
+
+# What a tablet or a solution holds. Anything else, such as `2 puffs`, `15 units` or `5 mg/kg`, is a dose.
+_STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[iU\])|.*/(?:mL|g|\{\w+\})")
+_WORD = re.compile(r"[^\W\d]+(?:/[^\W\d]\b)?")
+_GRADE = re.compile(r"\d\s*\+")
+_FLAGGED = re.compile(r"(.*\d)\s*L")
+
+
+def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
+    """The attributes in a phrase: mostly one, but `left knee` is a site and holds a side."""
+    if kind == "site":
+        return tuple(_site(text, words))
+    if kind in ("result", "earlier_result"):
+        if flagged := _FLAGGED.fullmatch(text):  # `3.1 L` is low, or litres
+            text = flagged[1]
+        fields = _result(text, words) | ({"earlier": True} if kind != "result" else {})
+        kind = "result"
+    elif kind in ("strength", "dose"):
+        fields = quantity(text, words, of_drug=True)
+        if "unit" in fields:
+            kind = "strength" if _STRENGTH_UNIT.fullmatch(fields["unit"]) else "dose"
+        form = _last_word(text)
+        if form and (value := words.value("form", form[0])) and "/" not in fields.get("unit", "/"):
+            return (kind, 0, len(text), fields), ("form", *form.span(), {"value": value})
+    elif kind == "frequency":
+        fields = times.frequency(text, words)
+    elif kind == "duration":
+        fields = times.duration(text, words)
+    elif kind == "amount":
+        fields = _amount(text, words)
+    else:
+        value = _word(kind, text, words)
+        fields = {"value": value} if value else {}
+    return ((kind, 0, len(text), fields),)
+
+
+def _last_word(text: str) -> re.Match[str] | None:
+    return next(reversed(list(_WORD.finditer(text))), None)
+
+
+def _word(kind: str, text: str, words: Words) -> str | None:
+    if kind == "time":
+        return times.date(text, words)
+    if kind == "side":
+        return words.value("side", text) or words.value("letter_side", text)
+    if kind == "relative":  # `paternal aunt` is an aunt, but a `great aunt` or a `half brother` is not quite one
+        *before, last = re.split(r"[\s-]+", text.lower())
+        return words.value(kind, text) or (None if {"great", "half"} & set(before) else words.value(kind, last))
+    return words.value(kind, text) if kind in words.values else None
+
+
+def _result(text: str, words: Words) -> Fields:
+    if value := words.value("finding", text):
+        return {"value": value}
+    return {"value": "".join(text.split())} if _GRADE.fullmatch(text) else quantity(text, words)
+
+
+def _amount(text: str, words: Words) -> Fields:
+    """`2 glasses of wine a night` gives 2 {glass}/d."""
+    shape, numbers, units, comparator = read(text, words)
+    match = re.fullmatch(r"C?(N(?:-N)?|a)(\+?)-?U(?:o\?)?(?:([a/])U|([a/]?\?))?", shape)
+    if not match or numbers != sorted(numbers):
+        return {}
+    if match[4]:
+        rate = times.frequency("every " * (len(match[4]) - 1) + text.split()[-1].split("/")[-1], words).get("value")
+        if rate not in (1, round(1 / 7, 4)):
+            return {}
+        units.append("d" if rate == 1 else "wk")
+    fields: Fields = dict(zip(["value", "high"], map(tidy, numbers or [1]), strict=False))
+    comparator = ">=" if match[2] else comparator
+    return fields | {"unit": "/".join(units)} | ({"comparator": comparator} if comparator else {})
+
+
+def _site(text: str, words: Words) -> Iterator[Found]:
+    """The concept is that of the longest listed words, and of those the first: `knee joint` is the knee."""
+    found = list(_WORD.finditer(text))
+    runs = [(first, first + size) for size in (3, 2, 1) for first in range(len(found) - size + 1)]
+    spellings = [(text[found[first].start() : found[stop - 1].end()], first, stop) for first, stop in runs]
+    listed = (own for own, _, _ in spellings if "site" in words.classes.get(keys_of(own.replace("-", " ")), ()))
+    concept = words.value("site", text) or words.value("site", next(listed, ""))
+    name = words.site_names.get(concept or "")
+    yield "site", 0, len(text), {key: own for key, own in [("value", concept), ("name", name)] if own}
+    for spelling, first, stop in spellings:
+        if side := (first == 0 and _word("side", spelling, words)) or words.value("sided_site", spelling):
+            yield "side", found[first].start(), found[stop - 1].end(), {"value": side}
+            break
