@@ -182,7 +182,9 @@ class Span(Located, total=False):
 
     attributes: Annotated[
         list[Attribute] | None,
-        Field("qualify", "Doses, results, sites, times and so on, in the note's order. See conch-qualify(1).", 0, True),
+        Field(
+            "qualify", "Doses, results, sites, times and so on, in the note's order. See conch-qualify(1).", 30, True
+        ),
     ]
 
 

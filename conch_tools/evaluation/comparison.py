@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from conch_tools.errors import InputError
 from conch_tools.evaluation.matching import Agreement
-from conch_tools.evaluation.rules import By, Rules, same_class, same_concept
+from conch_tools.evaluation.rules import By, Rules, same_attribute, same_class, same_concept
 from conch_tools.formats.gold import relabel
-from conch_tools.formats.mentions import UNTYPED, GoldNote, Mention
+from conch_tools.formats.mentions import UNTYPED, Extent, GoldNote, Mention, extents
 from conch_tools.reporting import warn
 from conch_tools.schema import SOCIAL, Span
 
@@ -29,6 +29,8 @@ class Comparison(NamedTuple):
 
     @property
     def agree(self) -> Agreement:
+        if self.rules.by is By.ATTRIBUTE:
+            return same_attribute
         return same_concept if self.rules.by is By.CUI else same_class
 
 
@@ -40,6 +42,7 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
     check_gold(gold, rules)
     left_out = Counter(duplicate_spans=0)
     ignores_social = SOCIAL not in {*rules.labels, *(rules.mapping.get(label, label) for label in labels)}
+    kinds = {own.label for note in gold for own in _attributes(note.mentions, rules)}
     notes = []
     for note, spans in zip(relabel(gold, rules.mapping, rules.labels), placed, strict=True):
         wanted = note.mentions
@@ -49,6 +52,10 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
             found = [mention for mention in found if mention.label != SOCIAL]
         if rules.by is By.CUI:
             wanted, found = _with_concepts(wanted, found, left_out)
+        elif rules.by is By.ATTRIBUTE:
+            wanted, given = _attributes(wanted, rules), _attributes(found, rules)
+            found = [attribute for attribute in given if attribute.label in kinds]
+            left_out["attributes_of_kinds_that_the_gold_lacks"] += len(given) - len(found)
         kept = _classified(found, rules.by)
         if rules.by is not By.SPAN:  # there, one span with two labels is no duplicate
             left_out["duplicate_spans"] += len(found) - len(kept)
@@ -64,6 +71,8 @@ def check_gold(gold: Sequence[GoldNote], rules: Rules) -> None:
         raise InputError("the gold has no assertions; --by assertion needs brat or i2b2 gold that marks them")
     if rules.by is By.CUI and not any(mention.cuis for mention in mentions):
         raise InputError("the gold has no concept ids; --by cui needs PubTator gold, or brat gold with N lines")
+    if rules.by is By.ATTRIBUTE and not any(mention.attributes for mention in mentions):
+        raise InputError("the gold has no attributes; --by attribute needs brat gold with hasAttr relations")
     known = {rules.mapping.get(mention.label, mention.label) for mention in mentions}
     if UNTYPED not in known and (unknown := sorted(set(rules.labels) - known)):
         warn(f"no gold mention has the label {' or '.join(unknown)}; the gold has {', '.join(sorted(known)) or 'none'}")
@@ -89,8 +98,21 @@ def _mention(span: Span, rules: Rules) -> Mention:
         raise InputError(f'doc {span["doc"]}: a span has no "assertion"; pipe it through conch-assert')
     if rules.by is By.CUI and "cui" not in span and "codes" not in span:
         raise InputError(f'doc {span["doc"]}: a span has no "cui"; pipe it through conch-link')
+    if rules.by is By.ATTRIBUTE and "attributes" not in span:
+        raise InputError(f'doc {span["doc"]}: a span has no "attributes"; pipe it through conch-qualify')
     cuis = tuple(str(cui) for cui in [span.get("cui"), *(span.get("codes") or ())] if cui)
-    return Mention(span["start"], span["end"], _label(span, rules) or UNTYPED, cuis, span.get("assertion"))
+    return Mention(
+        span["start"], span["end"], _label(span, rules) or UNTYPED, cuis, span.get("assertion"), extents(span)
+    )
+
+
+def _attributes(mentions: Iterable[Mention], rules: Rules) -> list[Mention]:
+    """Each attribute in the form of a mention, whose label is its kind and whose one attribute is its own mention."""
+    return [
+        Mention(start, end, rules.mapping.get(kind, kind), attributes=(Extent(mention.start, mention.end, ""),))
+        for mention in mentions
+        for start, end, kind in mention.attributes
+    ]
 
 
 def _with_concepts(
@@ -120,5 +142,7 @@ def _reduced(mention: Mention, by: By) -> Mention:
             return Mention(mention.start, mention.end, mention.assertion or UNTYPED)
         case By.CUI:
             return Mention(mention.start, mention.end, by.value, mention.cuis)
+        case By.ATTRIBUTE:
+            return mention
         case By.SPAN:
             return Mention(mention.start, mention.end, by.value)

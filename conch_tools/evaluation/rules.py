@@ -16,6 +16,7 @@ class By(StrEnum):
     SPAN = "span"
     CUI = "cui"
     ASSERTION = "assertion"
+    ATTRIBUTE = "attribute"
 
 
 class Rules(NamedTuple):
@@ -35,6 +36,12 @@ class Rules(NamedTuple):
 
 def same_class(gold: Mention, found: Mention) -> bool:
     return gold.label in (found.label, UNTYPED)
+
+
+def same_attribute(gold: Mention, found: Mention) -> bool:
+    """Whether two attributes are of one kind, and their mentions overlap. See `comparison._attributes`."""
+    (ours,), (theirs,) = gold.attributes, found.attributes
+    return gold.label == found.label and ours.start < theirs.end and theirs.start < ours.end
 
 
 def same_concept(gold: Mention, found: Mention) -> bool:

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate, chain, islice
 
 from conch_tools.errors import InputError, doc_name
-from conch_tools.formats.mentions import GoldNote, Mention
+from conch_tools.formats.mentions import Extent, GoldNote, Mention, attributes_of
 from conch_tools.schema import PAUSE, Span
 from conch_tools.text.spacing import nonspace_length, without_space
 
@@ -101,7 +101,9 @@ class GoldPlacer:
             last = bisect_left(mentions, length - shift, key=lambda mention: count(mention.start))
             for mention in mentions[first:last]:
                 start, end = ruler.span(shift + count(mention.start), min(shift + count(mention.end), length))
-                placed.append(mention._replace(start=start, end=end))
+                counted = [(shift + count(own.start), shift + count(own.end), own.kind) for own in mention.attributes]
+                attributes = (Extent(*ruler.span(a, b), kind) for a, b, kind in counted if 0 <= a < b <= length)
+                placed.append(mention._replace(start=start, end=end, attributes=tuple(attributes)))
         return placed
 
     def spans(self, notes: Iterable[GoldNote]) -> list[list[Span]]:
@@ -110,8 +112,10 @@ class GoldPlacer:
         for number, note in enumerate(notes, 1):
             doc, ruler = note.id or f"#{number}", _Ruler(note.text)
             base = self._base(doc, note.text)
-            for start, end, label, cuis, assertion in note.mentions:
+            for mention in note.mentions:
+                start, end, label, cuis, assertion, _ = mention
                 span = Span(doc=doc, start=start, end=end, text=note.text[start:end], label=label, codes=list(cuis))
+                span["attributes"] = attributes_of(mention, note.text)
                 if assertion:
                     span["assertion"] = assertion
                 _add(placed, self._gold, span, base + ruler.count(start), base + ruler.count(end))
@@ -180,7 +184,10 @@ def _add(placed: list[list[Span]], gold: _JoinedGold, span: Span, first: int, la
         raise InputError(f"{_place(span)}: the span covers no text; leave it out")
     number = gold.note_at(first)
     start, end = gold.rulers[number].span(first - gold.bases[number], last - gold.bases[number])
-    placed[number].append({**span, "start": start, "end": end})
+    moved: Span = {**span, "start": start, "end": end}
+    if (shift := start - span["start"]) and (attributes := span.get("attributes")):
+        moved["attributes"] = [{**own, "start": own["start"] + shift, "end": own["end"] + shift} for own in attributes]
+    placed[number].append(moved)
 
 
 def _extent_in_note(gold: _JoinedGold, number: int, span: Span) -> tuple[int, int]:

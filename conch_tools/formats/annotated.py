@@ -17,7 +17,7 @@ from conch_tools.formats.gold import read_annotations
 from conch_tools.formats.i2b2 import i2b2_files
 from conch_tools.formats.jsonl import check_fields
 from conch_tools.formats.layout import NoteLayout, SpanFormat
-from conch_tools.formats.mentions import GoldNote, Mention, standoff_note
+from conch_tools.formats.mentions import GoldNote, Mention, attributes_of, extents, standoff_note
 from conch_tools.formats.notes import read_notes
 from conch_tools.formats.pubtator import pubtator_text
 from conch_tools.reporting import Repairs
@@ -36,7 +36,7 @@ class Annotated(NamedTuple):
 
     def as_gold(self, repairs: Repairs) -> GoldNote:
         mentions = [
-            Mention(span["start"], span["end"], label_of(span), _cuis(span), span.get("assertion"))
+            Mention(span["start"], span["end"], label_of(span), _cuis(span), span.get("assertion"), extents(span))
             for span in self.spans
         ]
         return standoff_note(self.id, self.text, mentions, doc_name(self.id), repairs)
@@ -88,7 +88,8 @@ def annotated_notes(gold: Iterable[GoldNote]) -> list[Annotated]:
 
 def _records(doc: str, note: GoldNote) -> Iterator[Span]:
     position = nonspace = 0
-    for start, end, label, cuis, assertion in note.mentions:
+    for mention in note.mentions:
+        start, end, label, cuis, assertion, attributes = mention
         position, nonspace = start, nonspace + nonspace_length(note.text[position:start])
         span = Span(doc=doc, start=start, end=end, text=note.text[start:end], nonspace_start=nonspace)
         span["label"], span["cui"] = label or None, cuis[0] if cuis else None
@@ -96,6 +97,8 @@ def _records(doc: str, note: GoldNote) -> Iterator[Span]:
             span["gold_cui"] = list(cuis)
         if assertion:
             span["assertion"] = assertion
+        if attributes:
+            span["attributes"] = attributes_of(mention, note.text)
         yield span
 
 
@@ -109,7 +112,8 @@ def with_notes(spans: Iterable[Span], paths: Sequence[Path], layout: NoteLayout)
     for note in whole_notes(read_notes(paths, layout)):
         own = by_doc.pop("stdin" if by_doc.keys() == {"stdin"} else note["id"], [])
         for span in own:
-            if note["text"][span["start"] : span["end"]] != span["text"]:
+            quotes: list[Any] = [span, *(span.get("attributes") or ())]
+            if any(note["text"][quoted["start"] : quoted["end"]] != quoted["text"] for quoted in quotes):
                 raise InputError(
                     f"{doc_name(span['doc'])}, offset {span['start']}: the span's text differs from the note's; "
                     "give the notes that the spans came from, with distinct ids and the same --markup and --line-field"
@@ -149,15 +153,16 @@ def write_folder(notes: Iterable[Annotated], form: SpanFormat, folder: Path) -> 
 
 
 def _files(notes: Iterable[Annotated], form: SpanFormat) -> Iterator[tuple[str, str]]:
-    repairs, labels = Repairs(), set[str]()
+    repairs, labels, kinds = Repairs(), set[str](), set[str]()
     for annotated in notes:
         note, name = annotated.as_gold(repairs), _file_name(annotated.id, nested=form is SpanFormat.BRAT)
         repairs.add("escaped an id that is no safe file name", doc_name(note.id), name != note.id)
         concepts = {cui: span.get("name") or "" for span in annotated.spans if (cui := span.get("cui"))}
         labels.update(mention.label for mention in note.mentions)
+        kinds.update(attribute.kind for mention in note.mentions for attribute in mention.attributes)
         yield from brat_files(note, name, concepts) if form is SpanFormat.BRAT else i2b2_files(note, name, repairs)
     if form is SpanFormat.BRAT:
-        yield brat_configuration(labels)
+        yield brat_configuration(labels, kinds)
     repairs.warn()
 
 

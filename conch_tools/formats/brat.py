@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from conch_tools.errors import InputError
 from conch_tools.formats.files import visible_files
-from conch_tools.formats.mentions import GoldNote, Mention, standoff_note
+from conch_tools.formats.mentions import Extent, GoldNote, Mention, standoff_note
 from conch_tools.reporting import Repairs
 from conch_tools.schema import UNTYPED_LABEL
 from conch_tools.storage.streams import place, read_lines, read_text
@@ -19,6 +19,7 @@ from conch_tools.text.spacing import without_space
 _ENTITY = re.compile(r"(T\S+)\s+(\S+)\s+(\d+ \d+(?:; ?\d+ \d+)*)(?:\s(.*))?", re.DOTALL)
 _LINE_PART = re.compile(r"\S(?:[^\r\n]*\S)?")
 _OTHER_ID = re.compile(r"[REAMN]\d+|[#*]\d*")
+_MAY_OVERLAP = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"  # a site often lies inside its mention
 
 _ASSERTION_ATTRIBUTES = {"assertion", "polarity", "negation", "certainty", "modality", "subject", "experiencer"}
 # In order of precedence: "mother denies asthma" is absent. The words are attributes' types, names or values.
@@ -30,6 +31,7 @@ _ASSERTION_WORDS = {
     "hypothetical": {"hypothetical"},
     "present": {"present", "affirmed"},
 }
+_KINDS = {"labvalue": "result", "bodyloc": "site", "temporal": "time", "dosage": "dose"}  # CLAMP's and Kiwi's names
 
 
 class _Entity(NamedTuple):
@@ -60,12 +62,13 @@ def read_brat(path: Path) -> list[GoldNote]:
     for ann, file in zip(paths, files, strict=True):
         text = _read_note(ann)
         offsets = _offsets(text, list(file.entities.values()), ann)
-        mentions = []
+        mentions, attributes = [], _attributes(file, text, offsets, repairs)
         for key, entity in file.entities.items():
             if entity.type not in attribute_types:
                 start, end = _extent(entity, text, offsets, repairs)
                 assertion = (_assertion(file.marks[key]) or "present") if asserted else None
-                mentions.append(Mention(start, end, entity.type, tuple(file.cuis[key]), assertion))
+                own = tuple(sorted(attributes[key]))
+                mentions.append(Mention(start, end, entity.type, tuple(file.cuis[key]), assertion, own))
         notes.append(standoff_note(ann.relative_to(root).with_suffix("").as_posix(), text, mentions, str(ann), repairs))
     repairs.warn()
     return notes
@@ -141,6 +144,18 @@ def _assertion(marks: set[str]) -> str | None:
     return next((assertion for assertion, words in _ASSERTION_WORDS.items() if marks & words), None)
 
 
+def _attributes(file: _Annotations, text: str, offsets: Sequence[int], repairs: Repairs) -> dict[str, set[Extent]]:
+    """The attributes of each entity, but for those that give its assertion."""
+    attributes = defaultdict(set)
+    for owner, key in file.has_attribute:
+        kind = file.entities[key].type.lower()
+        if not _assertion({kind}):
+            start, end = _extent(file.entities[key], text, offsets, repairs)
+            if text[start:end].strip():
+                attributes[owner].add(Extent(start, end, _KINDS.get(kind, kind)))
+    return attributes
+
+
 def _attribute_types(files: Sequence[_Annotations]) -> set[str]:
     """The types that never have an attribute and mostly are one. Annotators leave some attributes unattached."""
     totals = Counter(entity.type for file in files for entity in file.entities.values())
@@ -199,23 +214,35 @@ def brat_type(label: str) -> str:
 
 
 def brat_files(note: GoldNote, name: str, concept_names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """brat wants a mention that crosses lines in parts, and a concept as DB:ID and a name."""
+    """brat wants a concept as DB:ID and a name. An attribute is an entity, tied to its mentions by `hasAttr`."""
     lines, references = [], count(1)
     for number, mention in enumerate(note.mentions, 1):
-        parts = list(_LINE_PART.finditer(note.text, mention.start, mention.end))
-        offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
-        lines.append(f"T{number}\t{brat_type(mention.label)} {offsets}\t{' '.join(part[0] for part in parts)}\n")
+        lines.append(_entity_line(number, mention.label, note.text, mention.start, mention.end))
         if mention.assertion:
             lines.append(f"A{number}\tAssertion T{number} {mention.assertion}\n")
         for cui in mention.cuis:
             database = "" if ":" in cui else "UMLS:" if re.fullmatch(r"C\d{7}", cui) else "ID:"
             concept = " ".join((concept_names.get(cui) or note.text[mention.start : mention.end]).split())
             lines.append(f"N{next(references)}\tReference T{number} {database}{'_'.join(cui.split())}\t{concept}\n")
+    pairs = [(number, own) for number, mention in enumerate(note.mentions, 1) for own in mention.attributes]
+    numbers = dict(zip(sorted({own for _, own in pairs}), count(len(note.mentions) + 1)))
+    lines += [_entity_line(number, own.kind, note.text, own.start, own.end) for own, number in numbers.items()]
+    lines += [f"R{n}\thasAttr Arg1:T{owner} Arg2:T{numbers[own]}\n" for n, (owner, own) in enumerate(pairs, 1)]
     yield f"{name}.txt", note.text
     yield f"{name}.ann", "".join(lines)
 
 
-def brat_configuration(labels: Iterable[str]) -> tuple[str, str]:
-    entities = "".join(f"{name}\n" for name in sorted(set(map(brat_type, labels))))
+def _entity_line(number: int, label: str, text: str, start: int, end: int) -> str:
+    """brat wants an entity that crosses lines in parts."""
+    parts = list(_LINE_PART.finditer(text, start, end))
+    offsets = ";".join(f"{part.start()} {part.end()}" for part in parts)
+    return f"T{number}\t{brat_type(label)} {offsets}\t{' '.join(part[0] for part in parts)}\n"
+
+
+def brat_configuration(labels: Iterable[str], kinds: Iterable[str]) -> tuple[str, str]:
+    owners, owned = (sorted(set(map(brat_type, names))) for names in (labels, kinds))
+    entities = "".join(f"{name}\n" for name in dict.fromkeys(owners + owned))
+    relations = f"hasAttr\tArg1:{'|'.join(owners)}, Arg2:{'|'.join(owned)}\n{_MAY_OVERLAP}\n" if owned else ""
     attribute = f"Assertion\tArg:<ENTITY>, Value:{'|'.join(_ASSERTION_WORDS)}"
-    return "annotation.conf", f"[entities]\n{entities}\n[relations]\n\n[events]\n\n[attributes]\n{attribute}\n"
+    sections = f"[entities]\n{entities}\n[relations]\n{relations}\n[events]\n\n[attributes]\n{attribute}\n"
+    return "annotation.conf", sections

@@ -5,9 +5,18 @@ from typing import NamedTuple
 
 from conch_tools.errors import doc_name
 from conch_tools.reporting import Repairs
+from conch_tools.schema import Attribute, Span
 from conch_tools.text.overlaps import best_apart
 
 UNTYPED = ""  # the label of a bare B or I tag
+
+
+class Extent(NamedTuple):
+    """Where an attribute lies."""
+
+    start: int
+    end: int
+    kind: str
 
 
 class Mention(NamedTuple):
@@ -16,6 +25,7 @@ class Mention(NamedTuple):
     label: str
     cuis: tuple[str, ...] = ()
     assertion: str | None = None
+    attributes: tuple[Extent, ...] = ()
 
 
 class GoldNote(NamedTuple):
@@ -23,6 +33,15 @@ class GoldNote(NamedTuple):
     text: str
     mentions: list[Mention]  # by start, then end
     verbatim: bool = True  # False if rebuilt from tokens: a space between tokens, a newline between sentences
+
+
+def extents(span: Span) -> tuple[Extent, ...]:
+    return tuple(Extent(own["start"], own["end"], own["kind"]) for own in span.get("attributes") or ())
+
+
+def attributes_of(mention: Mention, text: str) -> list[Attribute]:
+    """As a span record has them."""
+    return [Attribute(kind=kind, start=start, end=end, text=text[start:end]) for start, end, kind in mention.attributes]
 
 
 def trimmed(mention: Mention, text: str) -> Mention:
@@ -33,12 +52,13 @@ def trimmed(mention: Mention, text: str) -> Mention:
 
 
 def distinct(mentions: Iterable[Mention]) -> list[Mention]:
-    """One mention for each span and label, in order, with the concepts of all its copies."""
+    """One mention for each span and label, in order, with the concepts and attributes of all its copies."""
     kept: dict[tuple[int, int, str], Mention] = {}
     for mention in mentions:
         key = mention.start, mention.end, mention.label
         if first := kept.get(key):
-            mention = first._replace(cuis=tuple(dict.fromkeys(first.cuis + mention.cuis)))
+            cuis, attributes = dict.fromkeys(first.cuis + mention.cuis), {*first.attributes, *mention.attributes}
+            mention = first._replace(cuis=tuple(cuis), attributes=tuple(sorted(attributes)))
         kept[key] = mention
     return [kept[key] for key in sorted(kept)]
 

@@ -8,11 +8,13 @@ from functools import lru_cache
 from conch_tools import __version__
 from conch_tools.errors import InputError
 from conch_tools.formats.athena import UNMAPPED, Athena
+from conch_tools.formats.columns import plain_cells
 from conch_tools.reporting import warn
 from conch_tools.schema import TREATMENT, Span, role_of
 
 MAX_INTEGER = 2**31 - 1
 SNIPPET_CHARACTERS = 250
+MODIFIER_CHARACTERS = 2000
 
 # Each column, with the length of its varchar if it is one.
 COLUMNS = {
@@ -29,7 +31,7 @@ COLUMNS = {
     "nlp_datetime": None,
     "term_exists": 1,
     "term_temporal": 50,
-    "term_modifiers": 2000,
+    "term_modifiers": MODIFIER_CHARACTERS,
 }
 _MODIFIERS = ("label", "assertion", "status", "section", "cui", "score")
 
@@ -43,14 +45,16 @@ def note_nlp_rows(spans: Iterable[Span], athena: Athena | None, first_id: int, d
         codes = (*(span.get("codes") or ()), span.get("cui") or "")
         source, standard = mapped(span.get("code"), codes, role_of(span) in (TREATMENT, None))
         note_id, exists = _note_id(span, number), _term_exists(span)
+        modifiers, whole = _modifiers(span)
         for concept in standard:
             system = f"conch-tools {__version__}" + (f", index {span['index']}" if "index" in span else "")
             row = [row_id, note_id, None, _snippet(span), span["start"], span["text"], concept, source, system]
-            row += [day.isoformat(), None, exists, _temporal(span), _modifiers(span)]
+            row += [day.isoformat(), None, exists, _temporal(span), modifiers]
             counts["rows without a standard concept, which have the id 0"] += bool(athena) and not concept
             counts["rows with an id past a 32-bit integer, which need a bigint"] += max(row_id, note_id) > MAX_INTEGER
             counts["rows without term_exists, which needs conch-assert"] += exists is None
             counts["rows whose lexical_variant was cut"] += len(span["text"]) > (COLUMNS["lexical_variant"] or 0)
+            counts["rows whose term_modifiers had no room for every attribute"] += not whole
             yield [_fitted(cell, length) for cell, length in zip(row, COLUMNS.values(), strict=True)]
             row_id += 1
     for kind, count in counts.items():
@@ -84,8 +88,16 @@ def _temporal(span: Span) -> str | None:
     return "past" if span["historical"] or span.get("status") == "stopped" else "present"
 
 
-def _modifiers(span: Span) -> str:
-    return ";".join(f"{field}={value}" for field in _MODIFIERS if (value := span.get(field)) is not None)
+def _modifiers(span: Span) -> tuple[str, bool]:
+    """`key=value;...`, and whether all fits. An attribute is never cut, which could change its number."""
+    parts = [f"{field}={value}" for field in _MODIFIERS if (value := span.get(field)) is not None]
+    for attribute in span.get("attributes") or ():
+        cells = plain_cells(attribute) | ({"result_earlier": True} if attribute.get("earlier") else {})
+        own = [f"{key}={'true' if value is True else value}".replace(";", ",") for key, value in cells.items()]
+        if len(";".join(parts + own)) > MODIFIER_CHARACTERS:
+            return ";".join(parts), False
+        parts += own
+    return ";".join(parts), True
 
 
 def _snippet(span: Span) -> str | None:

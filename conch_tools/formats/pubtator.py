@@ -74,7 +74,7 @@ def pubtator_text(note: GoldNote, repairs: Repairs) -> str:
     lines = (
         [f"{doc}|t|{text[: gap.start()]}", f"{doc}|a|{text[gap.end() :]}"] if gap else [f"{doc}|t|{text}", f"{doc}|a|"]
     )
-    for start, end, label, cuis, _ in note.mentions:
+    for start, end, label, cuis, *_ in note.mentions:
         label = " ".join(label.split()) or UNTYPED_LABEL
         lines.append(f"{doc}\t{start}\t{end}\t{text[start:end]}\t{label}\t{'|'.join(cuis) or -1}")
     return "\n".join(lines) + "\n\n"

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from conch_tools.errors import InputError
+from conch_tools.formats.columns import FIXED_COLUMNS, LATER_COLUMNS, kept_columns, later_columns
 from conch_tools.formats.exports import Columns
 from conch_tools.pipeline.stages import Stages
 from conch_tools.schema import COLUMNS, Note, json_types
@@ -26,8 +27,9 @@ def pandas_mentions(notes: pd.DataFrame, columns: Columns, stages: Stages) -> pd
         name: pd.Series([span.get(name) for _, span in found], dtype=_DTYPES.get(json_types(hint)[0], "object"))
         for name, hint in COLUMNS.items()
     }
-    kept = {f"meta_{name}" if name.lower() in COLUMNS else name: rows[own] for name, own in columns.kept.items()}
-    return pd.DataFrame({**table, "doc": rows[columns.id], **kept})
+    kept = {column: rows[columns.kept[name]] for name, column in kept_columns(columns.kept).items()}
+    later = {column: table[name] for name, column in later_columns(LATER_COLUMNS, kept).items()}
+    return pd.DataFrame({**{name: table[name] for name in FIXED_COLUMNS}, "doc": rows[columns.id], **kept, **later})
 
 
 def _note(text: Any, number: int) -> Note:

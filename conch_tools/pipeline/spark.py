@@ -13,9 +13,11 @@ from pyspark import TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 from conch_tools.errors import InputError, describe
-from conch_tools.formats.arrow import MENTION_SCHEMA
+from conch_tools.formats.arrow import MENTION_SCHEMA, mention_batch
+from conch_tools.formats.columns import FIXED_COLUMNS
 from conch_tools.formats.exports import Columns
 from conch_tools.pipeline.batch.folder import Folder
 from conch_tools.pipeline.batch.parts import rescue, write_part
@@ -75,7 +77,7 @@ def spark_mentions(notes: DataFrame, columns: Columns, settings: Settings) -> Da
         chosen.append(functions.struct(*(column(own).alias(name) for name, own in columns.kept.items())).alias("meta"))
     selected, schema = notes.select(*chosen), from_arrow_schema(MENTION_SCHEMA)
     if columns.kept:
-        schema.add(selected.schema["meta"])
+        schema = StructType([*schema[: len(FIXED_COLUMNS)], selected.schema["meta"], *schema[len(FIXED_COLUMNS) :]])
     sent = _send_files(notes.sparkSession, settings)
     return selected.mapInArrow(lambda batches: _mention_batches(batches, sent), schema)
 
@@ -93,9 +95,11 @@ def _mentions(notes: pa.RecordBatch, stages: Stages) -> pa.RecordBatch:
     texts = ([Note(id="", text=(text or "").removeprefix("\ufeff"))] for text in notes["text"].to_pylist())
     found = list(stages.mentions_by_note(texts))
     positions = pa.array([position for position, _ in found], pa.int64())
-    mentions = pa.RecordBatch.from_pylist([span for _, span in found], MENTION_SCHEMA)
+    mentions = mention_batch([span for _, span in found])
     mentions = mentions.set_column(0, "doc", notes["id"].take(positions).cast(pa.string()))
-    return mentions.append_column("meta", notes["meta"].take(positions)) if "meta" in notes.column_names else mentions
+    if "meta" in notes.column_names:
+        return mentions.add_column(len(FIXED_COLUMNS), "meta", notes["meta"].take(positions))
+    return mentions
 
 
 def write_parts_on_spark(parts: Iterable[Part], stages: Stages, folder: Folder, master: str) -> Iterator[int]:

@@ -10,7 +10,8 @@ from conch_tools.evaluation.rules import Rules, same_class
 from conch_tools.formats.annotated import Annotated, label_of
 from conch_tools.formats.gold import relabel
 from conch_tools.formats.mentions import GoldNote, Mention
-from conch_tools.schema import Span
+from conch_tools.schema import Attribute, Span
+from conch_tools.text.spacing import without_space
 
 HIT, MISS, FALSE_FIND = "hit", "miss", "false find"
 MAX_NESTED = 8  # marks shown at one place
@@ -27,6 +28,22 @@ class Mark(NamedTuple):
     @property
     def assertion(self) -> str | None:
         return self.span.get("assertion")
+
+    @property
+    def attributes(self) -> list[str]:
+        """Each attribute as written, and then its value if that reads otherwise: `route p.o. = oral`."""
+        return list(map(_described, self.span.get("attributes") or ()))
+
+
+def _described(attribute: Attribute) -> str:
+    text, value = " ".join(attribute["text"].split()), attribute.get("name") or attribute.get("value")
+    if value is not None and not isinstance(value, str):
+        more = "".join(
+            f"{sign}{attribute.get(key)}" for key, sign in [("high", "-"), ("second", "/")] if key in attribute
+        )
+        value = f"{attribute.get('comparator', '')}{value}{more} {attribute.get('unit', '')}".strip()
+    says_more = value and without_space(value.lower()) not in without_space(text.lower())
+    return f"{attribute['kind']} {text}" + (f" = {value}" if says_more else "")
 
 
 class MarkedNote(NamedTuple):
@@ -79,7 +96,7 @@ def judged(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: Ru
         pairs = match_exact(note.mentions, [Mention(*mark[:3]) for mark in marks], same_class)
         hits = set(pairs.values())
         marks = [mark._replace(verdict=HIT if n in hits else FALSE_FIND) for n, mark in enumerate(marks)]
-        for n, (start, end, label, cuis, assertion) in enumerate(note.mentions):
+        for n, (start, end, label, cuis, assertion, _) in enumerate(note.mentions):
             if n not in pairs:
                 span = Span(doc=note.id or "", start=start, end=end, text=note.text[start:end], codes=list(cuis))
                 if assertion:

@@ -81,6 +81,7 @@ def _tip(mark: Mark) -> str:
     lines = [
         " ".join(map(str, filter(None, [span.get("name"), span.get("cui")]))) or span["text"],
         ", ".join(map(str, filter(None, said))),
+        *mark.attributes,
         f"{span.get('match')} match, score {span.get('score')}" if span.get("match") else "",
         " ".join(codes[:MAX_CODES]) + (f" and {len(codes) - MAX_CODES} more" if len(codes) > MAX_CODES else ""),
     ]

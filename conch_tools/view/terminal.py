@@ -40,4 +40,4 @@ def _caption(mark: Mark) -> str:
     said = [mark.verdict and mark.verdict.upper(), mark.label or "span", assertion, mark.span.get("status")]
     if name.lower() != mark.span["text"].lower():
         said.append(name)
-    return visible(", ".join(map(str, filter(None, said))))
+    return visible("; ".join([", ".join(map(str, filter(None, said))), *mark.attributes]))

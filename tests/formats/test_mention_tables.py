@@ -63,6 +63,8 @@ def test_csv_and_parquet_have_the_records_fields_and_the_kept_columns(examples):
     ]
     examples("conch-convert found.jsonl --to parquet > found.parquet")
     table = pq.read_table(examples.folder / "found.parquet")
+    assert [len(own) for own in table["attributes"].to_pylist()] == [len(span.pop("attributes")) for span in found]
+    table = table.drop_columns("attributes")
     assert table.to_pylist() == [dict.fromkeys(table.column_names) | span.pop("meta") | span for span in found]
 
 
