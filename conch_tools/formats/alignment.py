@@ -18,7 +18,7 @@ from conch_tools.text.spacing import nonspace_length, without_space
 
 _WORD = re.compile(r"[^\s\ufeff]+")
 _SAME_NOTES = "use the notes that the gold was made from, in its order"
-_NEARBY = 20  # beginnings of each kind
+_NEARBY = 50  # beginnings of each kind, which are tried before the rest
 
 
 class _Ruler:
@@ -219,8 +219,9 @@ def _base_by_text(gold: _JoinedGold, spans: Sequence[Span], cursor: int, several
     quotes = [(span["nonspace_start"], without_space(span["text"])) for span in spans]
     sentences = {quote for span in spans if (quote := _sentence_quote(span))}
     # Sentences tell apart notes from one template, in which the same span can lie at the same place.
-    for evidence, most in ([*quotes, *sentences], None if gold.has_our_sentences else _NEARBY), (quotes, None):
-        for base in gold.beginnings(cursor, several, most):
+    for evidence, searches_all in ([*quotes, *sentences], gold.has_our_sentences), (quotes, True):
+        further = gold.beginnings(cursor, several) if searches_all else ()
+        for base in chain(gold.beginnings(cursor, several, _NEARBY), further):
             if all(gold.text.startswith(text, base + position) for position, text in evidence):
                 return base
         gold.has_our_sentences = False  # a full search for each note would take quadratic time

@@ -27,6 +27,7 @@ _HTML_SPACE = re.compile(r"[ \t\r\n\f]+")
 
 _RTF_START = re.compile(r"\s*\{\\rtf")
 _RTF_TOKEN = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\'[0-9A-Fa-f]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
+_RTF_FONT = re.compile(r"[^;]{0,60}\\fcharset\d[^;]{1,300};")
 _RTF_UNSEEN = {"strike", "striked", "deleted", "v"}  # struck out, deleted and hidden text
 _RTF_RESETS = {"plain": {*_RTF_UNSEEN, "super"}, "nosupersub": {"super"}, "pard": {"intbl"}, "row": {"intbl"}}
 
@@ -221,7 +222,7 @@ def _rtf_documents(text: str) -> Iterator[str]:
             piece, position = "{}", position + max(int(number or 0), 0)
         elif word in ("cell", "nestcell", "field"):
             piece = "{}" if word == "field" else "\\tab "  # striprtf would add a link's address, in quadratic time
-        elif word == "f" and "fonttbl" in groups[-1] and "\\fcharset" not in text[position : position + 60]:
+        elif word == "f" and "fonttbl" in groups[-1] and not _RTF_FONT.match(text, position):
             piece = "{}"  # striprtf would give this font the next one's character set, in quadratic time
         elif groups[-1] & _RTF_UNSEEN and word in (None, "u") and piece != "\\*":
             piece = "{}"

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from conch_tools.errors import InputError
 from conch_tools.evaluation.scores import score
+from conch_tools.formats import alignment
 from conch_tools.formats.alignment import GoldPlacer, align
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.text.spacing import nonspace_length
@@ -85,3 +86,17 @@ def test_the_placer_refuses_another_text(doc):
 
 def test_the_placer_accepts_an_empty_note():
     assert GoldPlacer([GoldNote("n", "Rash", [Mention(0, 4, "x")])]).mentions("other", "\n") == []
+
+
+def test_the_search_for_notes_without_ids_is_linear(monkeypatch):
+    def places_tried(count):
+        tried = []
+        monkeypatch.setattr(alignment, "_onwards", lambda *given: (tried.append(0) or own for own in onwards(*given)))
+        gold = [GoldNote(None, "has gout", [], False)] * count
+        sentence = "Has gout"  # which differs from the gold's
+        span = {"start": 4, "end": 8, "text": "gout", "nonspace_start": 3, "sentence": sentence, "sentence_start": 0}
+        assert all(align(gold, [span | {"doc": str(n)} for n in range(count)]))
+        return len(tried)
+
+    onwards = alignment._onwards
+    assert places_tried(1000) < 6 * places_tried(200)

@@ -284,3 +284,9 @@ def test_workbooks_that_are_refused(read, monkeypatch):
     monkeypatch.setattr(xlsx, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="over 1,000 bytes unpacked"):
         read("notes.xlsx", good)
+
+
+def test_a_table_of_very_many_columns_is_read(read):
+    """In quadratic time, this would take many minutes."""
+    others = range(100_000)
+    assert read("wide.csv", table([["id", *others, "text"], [1, *others, "Gout."]])) == ({"1": "Gout."}, "")

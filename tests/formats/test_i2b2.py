@@ -58,3 +58,11 @@ def test_a_missing_note_and_a_broken_row_are_named(sh):
     sh.write("a.txt", TEXT)
     with pytest.raises(InputError, match=r"a\.con, line 2: not a row(?!.*secret)"):
         read_gold(sh.folder)
+
+
+def test_a_misplaced_mention_is_sought_only_nearby_so_that_a_long_line_takes_linear_time(sh):
+    sh.write("n.txt", "rash " + "and " * 500 + "gout")
+    con = sh.write("n.con", 'c="gout" 1:499 1:499||t="problem"\nc="rash" 1:498 1:498||t="problem"\n')
+    with pytest.warns(UserWarning, match="moved a mention|kept the position"):
+        (note,) = read_gold(con)
+    assert [note.text[start:end] for start, end, *_ in note.mentions] == ["and", "gout"]
