@@ -100,6 +100,8 @@ class Attribute(TypedDict, total=False):
     name: str  # of a site's concept
     as_needed: bool
     earlier: bool  # the 2.1 of `fell from 2.1 to 1.4`
+    column: str  # the header above a result in a table
+    date: str  # that header in ISO 8601, if it settles a date
 
 
 class Span(Located, total=False):

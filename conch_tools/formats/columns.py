@@ -15,7 +15,7 @@ _PLAIN_FIELDS = {
     "dose": ("value", "high", "unit"),
     "frequency": ("value", "high", "as_needed"),
     "duration": ("value", "high"),
-    "result": ("value", "high", "second", "unit", "comparator"),
+    "result": ("value", "high", "second", "unit", "comparator", "date"),
     "site": ("value", "name"),
     "time": ("value",),
     "amount": ("value", "high", "unit", "comparator"),

@@ -15,7 +15,7 @@ from conch_tools.text.phrase_table import PhraseTable, key_hashes
 
 MAX_PIECES = 9  # of a token such as `q4-6h`
 _STEPS = "first", "second"
-_OWN_CLASSES = "word", "edge", "point", "minus", END  # of what no table lists
+_OWN_CLASSES = "word", "edge", "point", "minus", "aside", END  # of what no table lists
 _PIECE = re.compile(r"\d+(?:[.,/]\d+)*|[^\W\d]+|.")
 _DIVISIBLE = re.compile(r"\d|[qx]\d|[^\W\d]+-", re.IGNORECASE)  # `2L`, `x10`, `twenty-five`; not `B12`
 
@@ -48,6 +48,7 @@ class PhraseFinder:
         self._listed = {"-".join(keys): symbol for keys, symbol in listed.items()}
         self._cased = {token: notation.symbols[classes] for token, classes in words.cased.items()}
         self._longer = PhraseTable.of((keys, symbol) for keys, symbol in listed.items() if len(keys) > 1)
+        self._aside_headers = {keys[0] for keys, classes in words.classes.items() if "aside_header" in classes}
         self._word = notation.symbol("word")
         self._shapes = {
             name: [(re.compile(shape), notation.symbol(own)) for step, own, shape in rows if step in steps]
@@ -66,17 +67,23 @@ class PhraseFinder:
         edges = np.sort(np.concatenate([spans.first, spans.stop]))
         wanted = np.zeros(len(batch.sentences), np.bool_)
         wanted[spans.sentence] = True
-        phrases = self._words(batch, wanted[batch.sentence_of], edges)
+        phrases, tokens = self._words(batch, wanted[batch.sentence_of], edges)
         self._mark_signs(phrases)
-        phrases = phrases.with_marks(self.notation.symbol("edge"), np.append(batch.starts, len(batch.text))[edges])
+        cells, mask = batch.cell_of[tokens], self.notation.mask
+        self._set_aside(batch, phrases, tokens)
+        # A unit may stand in the next cell, but a number there is another value.
+        gaps = phrases.start[(np.diff(cells, prepend=0) != 0) & mask("number|dash|minus|point")[phrases.symbol]]
+        phrases = phrases.where((cells >= 0) | ~mask("number|dot|colon")[phrases.symbol])  # a list's numbers; `....`
+        offsets = np.sort(np.concatenate([np.append(batch.starts, len(batch.text))[edges], gaps]))
+        phrases = phrases.with_marks(self.notation.symbol("edge"), offsets[np.diff(offsets, prepend=-1) > 0])
         ends = np.append(-1, batch.offsets[1:][wanted] - 1)
         phrases = phrases.with_marks(self.notation.symbol(END), ends)
         for regex, symbols in self._steps:
             phrases = _combined(phrases, regex, symbols)
         return phrases.where(phrases.symbol != self.notation.symbol("edge"))
 
-    def _words(self, batch: Batch, wanted: Array, edges: Array) -> Phrases:
-        """A symbol for each listed phrase, each other token, or each piece of a token that divides."""
+    def _words(self, batch: Batch, wanted: Array, edges: Array) -> tuple[Phrases, Array]:
+        """A symbol for each listed phrase, each other token, or each piece of a token that divides; and its token."""
         table = batch.lexicon.table(self._describe)
         longer = self._longer.find(batch, batch.lexicon.table(_hashes))
         uncut = np.searchsorted(edges, longer.first, "right") == np.searchsorted(edges, longer.stop)
@@ -90,7 +97,17 @@ class PhraseFinder:
         phrases = Phrases(symbols, batch.starts[tokens], batch.ends[tokens])
         phrases.symbol[firsts[longer.first]] = longer.value
         phrases.end[firsts[longer.first]] = batch.ends[longer.stop - 1]
-        return phrases
+        return phrases, tokens
+
+    def _set_aside(self, batch: Batch, phrases: Phrases, tokens: Array) -> None:
+        """Hide the cells under headers such as `Ref Range`."""
+        for number, sentence in enumerate(batch.sentences):
+            for cell, header in enumerate(sentence.get("columns", ())):
+                if not self._aside_headers.isdisjoint(_PIECE.findall(header.lower())):
+                    first, stop = np.searchsorted(tokens, batch.bounds[number : number + 2])
+                    phrases.symbol[first:stop][batch.cell_of[tokens[first:stop]] == cell] = self.notation.symbol(
+                        "aside"
+                    )
 
     def _describe(self, tokens: list[str]) -> Array:
         """For each token, how many symbols it has, and those."""
@@ -121,7 +138,8 @@ class PhraseFinder:
         in_number = ~apart & mask("digits|pair")[symbol[at - 1]]
         opens = apart | mask("comparator|colon|open")[symbol[at - 1]]
         symbol[at[mask("dot")[own] & opens | ~mask("dash")[own] & in_number]] = self.notation.symbol("point")
-        symbol[at[mask("dash")[own] & opens & ~mask("digits")[symbol[at - 1]]]] = self.notation.symbol("minus")
+        in_range = mask("digits")[symbol[at - 1]] & (start[at] - end[at - 1] == 1)  # `35 -40`
+        symbol[at[mask("dash")[own] & opens & ~in_range]] = self.notation.symbol("minus")
 
 
 def _hashes(tokens: list[str]) -> Array:

@@ -79,7 +79,9 @@ class Rules:
         line = phrases.where(outside).with_marks(self._symbols[classes][order], spans.start[order])
         mention_at = np.zeros(len(line.symbol), np.intp)
         mention_at[self._notation.mask("mention")[line.symbol]] = order
-        inside = Links(owners, self._inside[classes[owners], held.symbol], held.start, held.end)
+        is_part = held.end - held.start != (spans.end - spans.start)[owners]  # `NC` is no route of itself
+        kinds = self._inside[classes[owners], held.symbol] * (is_part | (classes[owners] == _NUMBER_OF_ROLE[SOCIAL]))
+        inside = Links(owners, kinds, held.start, held.end)
         links = Links(*map(np.concatenate, zip(inside, *self._around(line, mention_at, batch.text), strict=True)))
         order = np.lexsort((links.start, links.mention))
         return Links(*(own[order[links.kind[order] > 0]] for own in links))

@@ -1,34 +1,36 @@
 """The qualify stage: the doses, results, sites, times and other attributes of each mention."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from conch_tools.qualifiers.attributes.rules import KINDS, Rules
+from conch_tools.qualifiers.attributes.times import date
 from conch_tools.qualifiers.attributes.values import normalise
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ENGLISH, Span, removed_by
-from conch_tools.text.batch import Tokenizer
+from conch_tools.text.batch import Batch, Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
 
 MAX_REMEMBERED = 50_000  # distinct phrases
+_RESULT, _RELATIVE = KINDS.index("result"), KINDS.index("relative")
 _REMOVED = removed_by("qualify")
 
 
 class Qualifier:
     def __init__(self, own_words: Path | None = None) -> None:
-        words = Words(own_words)
-        self._rules = Rules(words)
-        self._normalise = lru_cache(MAX_REMEMBERED)(partial(normalise, words=words))
+        self._words = Words(own_words)
+        self._rules = Rules(self._words)
+        self._normalise = lru_cache(MAX_REMEMBERED)(self._attributes)
 
     def qualify(self, mentions: Mentions) -> Mentions:
         """Add `attributes`. They depend on the places and roles of a record's neighbours, but not on their records."""
         batch, spans, _ = mentions
         records = cast("list[dict[str, Any] | None]", mentions.records)
         for record in filter(None, records):
-            for field in _REMOVED:
-                record.pop(field, None)
             record["attributes"] = []
         if not records:
             return mentions
@@ -37,19 +39,33 @@ class Qualifier:
         for mention, kind, start, end, shift in zip(*(own.tolist() for own in (*links, shifts)), strict=True):
             record = records[mention]
             if record and record.get("language", ENGLISH) == ENGLISH:
-                phrase, start = text[start:end], start + shift
-                for name, low, high, fields in self._normalise(KINDS[kind], phrase):
-                    if name != "relative" or record.get("assertion") == "someone_else":
-                        record["attributes"].append(
-                            {
-                                "kind": name,
-                                "start": start + low,
-                                "end": start + high,
-                                "text": phrase[low:high],
-                                **fields,
-                            }
-                        )
+                for attribute in map(dict, self._normalise(kind, text[start:end])):
+                    attribute["start"] += start + shift
+                    attribute["end"] += start + shift
+                    if kind == _RESULT and "columns" in record:
+                        attribute |= self._column(batch, start)
+                    if kind != _RELATIVE or record.get("assertion") == "someone_else":
+                        record["attributes"].append(attribute)
+        for record in filter(None, records):
+            for field in _REMOVED:
+                record.pop(field, None)
         return mentions
+
+    def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:
+        """The attributes of a phrase, with offsets that count from its start."""
+        return [
+            {"kind": name, "start": start, "end": end, "text": phrase[start:end], **fields}
+            for name, start, end, fields in normalise(KINDS[kind], phrase, self._words)
+        ]
+
+    def _column(self, batch: Batch, start: int) -> dict[str, str]:
+        """The header above a result in a table, and its date if it settles one."""
+        token = np.searchsorted(batch.ends, start, "right")
+        columns, cell = batch.sentences[batch.sentence_of[token]].get("columns", ()), batch.cell_of[token]
+        if not 0 <= cell < len(columns) or not columns[cell]:
+            return {}
+        day = date(columns[cell], self._words)
+        return {"column": columns[cell], "date": day} if day else {"column": columns[cell]}
 
 
 def qualify_spans(spans: Iterable[Span], qualifier: Qualifier) -> Iterator[Span]:

@@ -9,6 +9,7 @@ from conch_tools.qualifiers.attributes.words import Words, keys_of
 
 DAYS = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}  # by UCUM code
 _PIECE = re.compile(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,(]")
+_CLOCK = re.compile(r"\d\d?(?::\d\d)+|(?:(?<=[/-]\d\d)|(?<=\d{4}))\s+\d{4}$")  # `03/14/24 2015` is a quarter past eight
 _DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
 
@@ -67,7 +68,7 @@ def _range(numbers: list[float], unit: str) -> Fields:
 
 def date(text: str, words: Words) -> str | None:
     """A date in ISO 8601, if the text settles it. `03/04/2024` and `03/14/24` leave the order or the century open."""
-    parts = _DATE_PART.findall(text.lower())
+    parts = _DATE_PART.findall(_CLOCK.sub("", text.lower()))
     numbers = [digits for digits, _ in parts if digits]
     months = [int(month) for _, word in parts if (month := words.value("month", word))]
     years = [own for own in numbers if len(own) == 4 and own[:2] in ("19", "20")]

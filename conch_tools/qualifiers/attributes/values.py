@@ -13,7 +13,8 @@ Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and
 _STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[iU\])|.*/(?:mL|g|\{\w+\})")
 _WORD = re.compile(r"[^\W\d]+(?:/[^\W\d]\b)?")
 _GRADE = re.compile(r"\d\s*\+")
-_FLAGGED = re.compile(r"(.*\d)\s*L")
+_FLAGS = re.compile(r"(?<=\d)(?:\s*(?:\([\w*!]+\)(?=\s)|[*!↑↓]|(?:HH?|LL?)(?!\w|\s*/)))+")  # `3.1 L` may be low
+_REPEATED = re.compile(r"\(\d+\)")  # `One (1) Tablet`
 
 
 def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
@@ -21,12 +22,12 @@ def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
     if kind == "site":
         return tuple(_site(text, words))
     if kind in ("result", "earlier_result"):
-        if flagged := _FLAGGED.fullmatch(text):  # `3.1 L` is low, or litres
-            text = flagged[1]
-        fields = _result(text, words) | ({"earlier": True} if kind != "result" else {})
+        plain = _FLAGS.sub("", text)
+        text, fields = plain if text.startswith(plain) else text, _result(plain, words)
+        fields |= {"earlier": True} if kind != "result" else {}
         kind = "result"
     elif kind in ("strength", "dose"):
-        fields = quantity(text, words, of_drug=True)
+        fields = quantity(_REPEATED.sub("", text), words, of_drug=True)
         if "unit" in fields:
             kind = "strength" if _STRENGTH_UNIT.fullmatch(fields["unit"]) else "dose"
         form = _last_word(text)
@@ -52,7 +53,7 @@ def _word(kind: str, text: str, words: Words) -> str | None:
     if kind == "time":
         return times.date(text, words)
     if kind == "side":
-        return words.value("side", text) or words.value("letter_side", text)
+        return next(filter(None, (words.value(name, text) for name in ("side", "letter_side", "before_site"))), None)
     if kind == "relative":  # `paternal aunt` is an aunt, but a `great aunt` or a `half brother` is not quite one
         *before, last = re.split(r"[\s-]+", text.lower())
         return words.value(kind, text) or (None if {"great", "half"} & set(before) else words.value(kind, last))
@@ -60,7 +61,9 @@ def _word(kind: str, text: str, words: Words) -> str | None:
 
 
 def _result(text: str, words: Words) -> Fields:
-    if value := words.value("finding", text):
+    if value := words.value("finding", text) or (
+        text.isalpha() and text.lower() not in words.values["numeral"] and text
+    ):
         return {"value": value}
     return {"value": "".join(text.split())} if _GRADE.fullmatch(text) else quantity(text, words)
 
