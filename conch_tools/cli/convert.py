@@ -37,9 +37,12 @@ def main(
     nlp_date: Annotated[
         datetime | None, typer.Option(metavar="YYYY-MM-DD", formats=["%Y-%m-%d"], help="For omop. Default: today.")
     ] = None,
+    patient_field: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="For fhir: the kept column that holds the patient's id.")
+    ] = None,
     version: options.Version = False,
 ) -> None:
-    """Convert spans to and from annotation formats, or to tables for a spreadsheet or a warehouse."""
+    """Convert spans to and from annotation formats, or to tables or FHIR for a warehouse."""
     from conch_tools.formats import mention_tables
     from conch_tools.formats.annotated import read_spans_or_notes, with_notes, write_folder, write_text
     from conch_tools.formats.jsonl import write_records
@@ -48,6 +51,8 @@ def main(
         raise UsageError(f"{form} is only written; --from takes jsonl, bio, brat, i2b2 or pubtator")
     if to is not SpanFormat.OMOP and (athena or nlp_date or first_id != 1):
         raise UsageError("--athena, --first-id and --nlp-date are for --to omop; drop them")
+    if to is not SpanFormat.FHIR and patient_field:
+        raise UsageError("--patient-field is for --to fhir; drop it")
     if to in _FOLDERS and out in (None, STDIN):
         raise UsageError(f"{to} is a folder of files; name a new one with --out")
     if to is SpanFormat.PARQUET:
@@ -71,6 +76,10 @@ def main(
 
             day = nlp_date.date() if nlp_date else date.today()
             mention_tables.write_rows(note_nlp_rows(records, Athena(athena) if athena else None, first_id, day), file)
+        elif to is SpanFormat.FHIR:
+            from conch_tools.formats.fhir.resources import fhir_resources
+
+            write_records(fhir_resources(records, patient_field), file)
         elif to is SpanFormat.JSONL:
             write_records(records, file)
         else:

@@ -20,7 +20,7 @@ TEXT_COLUMNS = ("text", "note_text", "notetext", "note", "report_text")
 NAME_THE_TEXT = "name the column that holds the notes with --text-field"
 PARQUET_ROWS = 256  # at a time
 
-_LINE_NUMBER = re.compile(r"\s*(-?\d{1,18})(?:\.0*)?\s*")
+_LINE_NUMBER = re.compile(r"\s*-?\d{1,15}(\.\d+)?([Ee]\+?0?\d)?\s*")
 
 
 class Source(NamedTuple):
@@ -96,9 +96,9 @@ def row_note(row: dict[str, Any], columns: Columns, fallback_id: str, where: str
         note["meta"] = {name: row[column] for name, column in columns.kept.items()}
     if columns.line is None:
         return RawNote(note, where)
-    if not (number := _LINE_NUMBER.fullmatch(str(row[columns.line]))):
+    if not _LINE_NUMBER.fullmatch(number := str(row[columns.line])) or float(number) % 1:
         raise InputError(f"{columns.line} is not a whole number; give --line-field the column that numbers the rows")
-    return RawNote(note, where, line=int(number[1]))
+    return RawNote(note, where, line=int(float(number)))
 
 
 def bad_row(row: dict[str, Any], layout: NoteLayout, fallback_id: str, error: str) -> BadNote:

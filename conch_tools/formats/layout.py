@@ -28,9 +28,10 @@ class SpanFormat(StrEnum):
     BRAT = "brat"
     I2B2 = "i2b2"
     PUBTATOR = "pubtator"
-    CSV = "csv"  # these three are only written
+    CSV = "csv"  # these four are only written
     PARQUET = "parquet"
     OMOP = "omop"
+    FHIR = "fhir"
 
 
 class NoteLayout(NamedTuple):
