@@ -1,7 +1,13 @@
 """pandas and spaCy. All notes here are invented."""
 
+import tomllib
+from importlib.metadata import EntryPoint
+from pathlib import Path
+
 import pandas as pd
 import pytest
+import spacy
+from spacy.tokens import Doc
 
 from conch_tools import Extractor, InputError, extract_dataframe
 
@@ -20,3 +26,24 @@ def test_a_pandas_frame_keeps_the_types_of_its_ids_and_columns():
     assert extract_dataframe(notes[:0], extractor, keep=["day"]).dtypes.equals(found.dtypes)
     with pytest.raises(InputError, match="row 1: its text is not a string"):
         extract_dataframe(notes, extractor, text_field="day")
+
+
+def test_the_spacy_component(tmp_path):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    EntryPoint("conch", project["entry-points"]["spacy_factories"]["conch"], "").load()  # as spaCy does once installed
+    nlp = spacy.blank("en")
+    nlp.add_pipe("conch", config={"options": {"labels": ["problem"]}})
+    first, empty, last = nlp.pipe(["😀 Denies chest pain. On metformin.", "", "Has gout."])
+    assert [(own.text, own.label_, own._.conch["assertion"]) for own in first.ents] == [
+        ("chest pain", "problem", "absent")
+    ]
+    assert (empty.ents, first[:1]._.conch) == ((), None)
+    copy = Doc(nlp.vocab).from_bytes(last.to_bytes())
+    (restored,) = copy.spans["conch"]
+    assert restored.kb_id_ == restored._.conch["cui"] == "MESH:D006073"
+    nlp.to_disk(tmp_path)
+    joined = spacy.load(tmp_path)(Doc(nlp.vocab, ["No", "fever/cough"]))
+    assert [(own.text, own._.conch["text"]) for own in joined.spans["conch"]] == [
+        ("fever/cough", "fever"),
+        ("fever/cough", "cough"),
+    ]
