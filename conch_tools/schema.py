@@ -179,7 +179,14 @@ class Span(Located, total=False):
         Field("assert", "`present`, `absent`, `possible`, `conditional`, `hypothetical` or `someone_else`.", 8, True),
     ]
     historical: Annotated[bool, Field("assert", "True if it is told as history, which need not be over.", 9)]
-    status: Annotated[str | None, Field("assert", "`stopped`, `allergy` or null.", 10)]
+    status: Annotated[
+        str | None,
+        Field(
+            "assert",
+            "For a treatment, `stopped`, `allergy`, `avoid` or null. For `social`, `current`, `former`, `never` or null.",
+            10,
+        ),
+    ]
     cue: Annotated[str | None, Field("assert", "The words that decided, or null.", 11)]
 
     attributes: Annotated[

@@ -11,7 +11,7 @@ import numpy as np
 from conch_tools.schema import Sentence, batches
 from conch_tools.storage.matrices import Array
 from conch_tools.text.layout import BOX, cells, may_have_layout
-from conch_tools.text.tokens import Lexicon
+from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
 BATCH_SENTENCES = 2048
 MAX_LEXICON = 250_000  # tokens and runs; a fuller one is replaced, so that memory levels off
@@ -145,12 +145,12 @@ def _part_of_species(tokens: list[str]) -> Array:
 class Tokenizer:
     """Makes batches that share one lexicon, so that no stage works anything out twice for a token."""
 
-    def __init__(self) -> None:
-        self._lexicon = Lexicon()
+    def __init__(self, cut: Cut = tokens_of) -> None:
+        self._cut, self._lexicon = cut, Lexicon(cut)
 
     def batch(self, sentences: Sequence[Sentence], paused: bool = False) -> Batch:
         if len(self._lexicon) > MAX_LEXICON:
-            self._lexicon = Lexicon()
+            self._lexicon = Lexicon(self._cut)
         return Batch(sentences, self._lexicon, paused)
 
     def batches(self, sentences: Iterable[Sentence]) -> Iterator[Batch]:

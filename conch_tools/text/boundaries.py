@@ -103,7 +103,8 @@ def _has_directions(text: str, start: int, end: int, outline: Outline) -> bool:
     """Whether a drug's entry goes on after a stop: `Lasix 20 mg. Take 1 daily.`"""
     if outline.section not in DRUG_LISTS and not (outline.line.marker and end - start < 80):
         return False
-    return bool(_DIRECTIONS.match(text, end + text.startswith("\n", end)) and _HAS_DOSE.search(text, start, end))
+    goes_on = text.startswith("\t", end) or _DIRECTIONS.match(text, end + text.startswith("\n", end))
+    return bool(goes_on and _HAS_DOSE.search(text, start, end))
 
 
 def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outline) -> bool:
@@ -118,6 +119,9 @@ def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outl
     if len(next_line) < 60 and _ANSWER.fullmatch(BOX.sub("", next_line).strip()):
         if line.endswith((":", "?")) or (deeper and line.count(" ") < 8) or BOX.match(next_line):
             return True
+    if line.endswith(":") and line.count(" ") < 4 and next_line.count(" ") < 6:
+        if next_line.split()[0].lower() in layout_words("answer_starts"):
+            return True
     if line.endswith((":", "?", "!")) or _begins_item(next_line, line, outline):
         return False
     label = outline.headings.label_at(text, following.start(2))
@@ -129,7 +133,8 @@ def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outl
         return True
     if line.endswith(".") or _LABELLED.match(next_line):
         return False
-    return _is_wrapped(line, next_line, newline - line_start, len(following[1]) + len(next_line))
+    in_prose = start < line_start or text.find(". ", max(line_start, start - 3), start) >= 0
+    return _is_wrapped(line, next_line, newline - line_start, len(following[1]) + len(next_line), in_prose)
 
 
 def _begins_item(next_line: str, line: str, outline: Outline) -> bool:
@@ -157,7 +162,7 @@ def _continues_entry(entry: str, next_line: str, deeper: bool, outline: Outline)
     return deeper and bool(is_dosed or (listed and marker)) and not (_DOSED_DRUG.match(next_line) and not marker)
 
 
-def _is_wrapped(line: str, next_line: str, width: int, next_width: int) -> bool:
+def _is_wrapped(line: str, next_line: str, width: int, next_width: int, in_prose: bool) -> bool:
     """Whether prose was broken at a line's end only because the line was full."""
     first_word = next_line.split(None, 1)[0]
     reach = width + 1 + len(first_word)
@@ -179,5 +184,5 @@ def _is_wrapped(line: str, next_line: str, width: int, next_width: int) -> bool:
         return full or (has_stop and line[:1].isupper() and " " in line)
     if full and _JOINED_VALUE.match(next_line) and _JOINED_VALUE.search(line):
         return True
-    runs_on = has_stop or next_line.count(" ") > 5
+    runs_on = has_stop or (next_line.count(" ") > 5 and (in_prose or line.isupper()))
     return full and runs_on and (next_line[0] in "0123456789([" or next_line[:2].isupper())

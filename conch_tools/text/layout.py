@@ -22,7 +22,7 @@ UNTICKED = r"\[[ _]{0,3}\]|\([ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8
 BOX = re.compile(f"{TICKED}|{UNTICKED}")
 _SYMBOLS = r"•‣⁃→⇒─-➿⬀-⯿\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff"  # shapes, dingbats, Word's bullets, emoji
 _NUMBER = (
-    r"\(?(?:\d{1,5}|[a-h]|[ivx]{2,4})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{2})|#\d\d?[.):]?(?=\s)"
+    r"\(?(?:\d{1,5}|[a-h]|[ivx]{1,4})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{2})|#\d\d?[.):]?(?=\s)"
     rf"|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
 )
 MARKER = re.compile(rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")  # of a list's item

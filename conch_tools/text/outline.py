@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from conch_tools import data
-from conch_tools.text.layout import BOX, MARKER, has_cells, layout_words
+from conch_tools.text.layout import BOX, MARKER, any_of, has_cells, layout_words
 from conch_tools.text.sections import SUBHEADING, Headings, Label
 from conch_tools.text.tables import Header, read_header
 
@@ -24,7 +24,7 @@ _BANNER = re.compile(r"[-=*~─━═]{4}")
 # `Resp: 18` is a test, and no subheading.
 _VALUE_ALONE = re.compile(r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )")
 _WORD = re.compile(r"[a-z][a-z/]*")
-_NO_ALLERGIES = re.compile(r"(?i)(?:none|nil|no|nkd?a|none known|nil known|no known( \w+)? allergies)\.?")
+_NO_ALLERGIES = re.compile(rf"(?i)(?:{any_of('no_allergies')})(?:[ /]+(?:{any_of('allergies')}))*\.?")
 
 
 class Line(NamedTuple):
@@ -114,6 +114,8 @@ class Outline:
         label = self.headings.label_at(text, start)
         if not label or label.mark != ":" or label.section is None or len(label.words) == 1:
             return 0
+        if label.words.lower() in layout_words("ambiguous") and self.section in _BY_PROBLEM:
+            return 0
         if label.section == SUBHEADING:
             if _VALUE_ALONE.match(text, label.end):
                 return 0
@@ -137,9 +139,14 @@ class Outline:
                 self._lead(sentence, is_open=True)
             else:
                 self._subheading = sentence[-MAX_LEAD_IN:]  # `Denies: • fever • chills`
-        elif ends_line and sentence[-1] != "." and len(sentence) <= MAX_LEAD_IN and not self.line.is_row:
+        elif (
+            ends_line
+            and sentence[-1] != "."
+            and len(sentence) <= MAX_LEAD_IN
+            and (not self.line.is_row or _BANNER.match(sentence))
+        ):
             if not (self._lead_ins and self._lead_ins[-1].line is self.line):
-                self._lead(sentence, is_open=_is_leading(sentence) and not self.line.marker)
+                self._lead(sentence, is_open=_is_leading(sentence, self.line))
         self.lead_in = self._subheading
 
     def _is_heading(self, label: Label, line: Line, start: int) -> bool:
@@ -150,6 +157,10 @@ class Outline:
         if len(words) == 1:  # the S, O, A and P of a SOAP note, but not the pulse
             is_value = words != "S" and re.match(r"\s*\d+(?![.)] )", line.text[label.end - start :])
             return label.mark == ":" and words.isupper() and not line.marker and not is_value
+        if words.lower() in layout_words("ambiguous") and (
+            self.section in _BY_PROBLEM or line.marker or not label.mark
+        ):
+            return words.isupper() and line.after_blank and not (label.mark or line.marker)
         if label.is_item or line.marker == "#":
             if self.section in _BY_PROBLEM and label.section != SUBHEADING and not line.text.startswith("##"):
                 return False
@@ -199,7 +210,7 @@ class Outline:
         if after_rule:
             return True
         if label and label.mark in ":" and not line.marker and line.indent <= opening.indent:
-            if self._is_unknown_heading(label, line):
+            if self._is_unknown_heading(label, line, before):
                 return True
         if not is_fragile:
             return False
@@ -212,9 +223,11 @@ class Outline:
         if line.marker or line.indent > opening.indent or self.section not in _SECTIONS:
             return False
         # An allergy or a relative's illness is told in a few words, or like the one before it.
-        return line.text.count(" ") > 2 and (opening.is_inline or bool(before.marker) or before.indent > line.indent)
+        return line.text.partition(" (")[0].count(" ") > 2 and (
+            opening.is_inline or bool(before.marker) or before.indent > line.indent
+        )
 
-    def _is_unknown_heading(self, label: Label, line: Line) -> bool:
+    def _is_unknown_heading(self, label: Label, line: Line, before: Line) -> bool:
         opening, words = self._opening, label.words
         alone = line.text.rstrip(":*= ").endswith(words) and (not label.mark or line.text.count(":") == 1)
         if label.section == SUBHEADING:
@@ -226,7 +239,9 @@ class Outline:
             return False
         less_prominent = opening.in_capitals and not words.isupper()
         if self.section in _FRAGILE:
-            return alone or line.after_blank or (opening.is_inline and not less_prominent)
+            return (
+                alone or line.after_blank or line.indent < before.indent or (opening.is_inline and not less_prominent)
+            )
         if self.section in _NESTED:
             as_prominent = words.isupper() if opening.in_capitals else alone and opening.has_colon
             return line.after_blank and as_prominent and (self.section not in _BY_PROBLEM or words.isupper())
@@ -286,9 +301,12 @@ def _kind(marker: str) -> str:
     return "1" if first.isdigit() else "a" if first.isalpha() else first
 
 
-def _is_leading(line: str) -> bool:
-    """`Pertinent negatives` and `Return if` lead into a list, though they lack a colon."""
-    return line.rpartition(" ")[2].lower() in layout_words("leading_last") and ":" not in line
+def _is_leading(sentence: str, line: Line) -> bool:
+    """`Pertinent negatives`, `Return if` and `ON HOLD` lead into a list, though they lack a colon."""
+    if ":" in sentence or len(sentence) < len(line.text) or (line.marker and not _BANNER.match(sentence)):
+        return False
+    is_title = line.after_blank and sentence.isupper() and sentence.count(" ") < SHORT_LINE
+    return is_title or sentence.rpartition(" ")[2].lower() in layout_words("leading_last")
 
 
 def _is_item(line: Line, label: Label | None, lead_in: _LeadIn) -> bool:

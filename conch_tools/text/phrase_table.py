@@ -33,7 +33,7 @@ class Matches(NamedTuple):
                 return kept
             kept = kept.where(~inside | np.concatenate([[False], inside[:-1]]))  # only the first of a run is sure to go
 
-    def where(self, chosen: Array) -> "Matches":
+    def where(self, chosen: Array | slice) -> "Matches":
         return Matches(self.first[chosen], self.stop[chosen], self.value[chosen])
 
 

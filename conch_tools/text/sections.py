@@ -21,8 +21,9 @@ _SECTION_COLUMNS = ("section", "name", "section_name", "category")
 _LABEL = re.compile(
     rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
     (?P<words>(?:[^\W_]|(?<=\w)[/&'’\#-]|[ ,](?![ \t])(?!-\ )|(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
-    (?:[*=_>\]~]{{1,40}}|-{{2,40}})? \ {{0,3}}
-    (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)|(?=\t)|(?=[ ]*(?:\n|\Z)))""",
+    (?:[*=_>\]~]{{1,40}}|-{{2,40}})? (?:\ {{0,3}}(?=[:;–-]))?
+    (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)
+    |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))""",
     re.VERBOSE,
 )
 _MAY_END_LABEL = re.compile(r"[^:;\t\n–-]{0,100}+(?:[:;\t\n–-]|\Z)")  # far quicker to fail
@@ -34,7 +35,7 @@ class Label(NamedTuple):
     """Some words and a colon, or a short line: what may be a heading."""
 
     words: str
-    mark: str  # `:`, `;`, `-`, a tab, or nothing at the line's end
+    mark: str  # `:`, `;`, `-`, a tab for any gap, or nothing at the line's end
     end: int
     is_item: bool  # it has a bullet or a number
     section: str | None  # that it names, or SUBHEADING
@@ -55,7 +56,7 @@ class Headings:
         if not match:
             return None
         words, end = match["words"].strip(), position + len(match[0].rstrip())
-        mark = match["mark"][:1].replace("–", "-") or text[match.end() : match.end() + 1].strip(" \n")
+        mark = match["mark"][:1].replace("–", "-") or ("" if match["gap"] is None else "\t")
         return Label(words, mark, end, bool(match["marker"]), self.section_named(words))
 
     def inline_start(self, text: str, start: int, colon: int) -> int | None:
@@ -87,7 +88,11 @@ class Headings:
         cores = [(a, b) for a in range(first + 1) for b in range(max(last, a + 1), len(words) + 1)]
         for a, b in sorted(cores, key=lambda core: core[0] - core[1]):
             section = known.get(core := " ".join(words[a:b]))
-            if section and (b - a == len(words) or len(core) > 2) and not (a and section == SUBHEADING):
+            if (
+                section
+                and (b - a == len(words) or (len(core) > 2 and core not in layout_words("ambiguous")))
+                and not (a and section == SUBHEADING)
+            ):
                 return section
         if "medication" in words and set(words) <= before | after | _keys("about_medication") | {"medication"}:
             return "medications"

@@ -31,7 +31,13 @@ class Header(NamedTuple):
         places = [_in_line(row, cell, indent) for cell in own]
         overlaps = [[min(end, b) - max(start, a) for a, b in self.places] for start, end in places]
         is_aligned = all(max(widths) > 0 for widths in overlaps)
-        if not is_aligned and len(own) == len(self.names) and self.places[0][0] <= indent + 4:
+        if (
+            not is_aligned
+            and overlaps
+            and max(overlaps[0][1:]) <= 0
+            and len(own) == len(self.names)
+            and self.places[0][0] <= indent + 4
+        ):
             return self.names
         return [
             "" if n == 0 and places[0][1] < self.places[0][0] else self.names[widths.index(max(widths))]

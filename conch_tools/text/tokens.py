@@ -6,7 +6,7 @@ No token holds a space, or depends on anything beyond one. So each distinct run 
 
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -39,8 +39,17 @@ _NAME_AND_STAGE = re.compile(rf"(?i)(?:{'|'.join(sorted(_WORDS['staged']))})(?=-
 _BEFORE_STAGE = re.compile(rf"[A-Z]{{2,}}(?=(?:{'|'.join(sorted(_WORDS['staged']))})\d)")
 
 
-def split_run(run: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each token in a run of non-space characters."""
+Cut = Callable[[str], Iterable[tuple[str, int, int]]]
+
+
+def tokens_of(run: str) -> list[tuple[str, int, int]]:
+    """The text, start and end of each token in a run of non-space characters."""
+    if run.isalpha() and not run.isupper():
+        return [(run, 0, len(run))]
+    return [(run[start:end], start, end) for start, end in _split(run)]
+
+
+def _split(run: str) -> Iterator[tuple[int, int]]:
     position = 0
     while match := TOKEN.search(run, position):
         start, position = match.span()
@@ -84,7 +93,8 @@ _IS_SPACE[list(map(ord, re.findall(r"\s", np.arange(0x3001, dtype="<u4").tobytes
 class Lexicon:
     """The distinct tokens seen so far, by number, and what the stages have worked out about each."""
 
-    def __init__(self) -> None:
+    def __init__(self, cut: Cut = tokens_of) -> None:
+        self._cut = cut
         self._numbers, self._runs = Numbering(), Numbering()
         self.number = self._numbers.__getitem__
         self.number("")  # 0 stands for no token, as beyond a sentence's end
@@ -113,11 +123,8 @@ class Lexicon:
         known = len(self._runs)
         runs = np.array(list(map(self._runs.__getitem__, text.split())), np.intp)
         for run in self._runs.since(known):
-            if run.isalpha() and not run.isupper():
-                self._run_tokens.extend((self.number(run), 0, len(run)))
-            else:
-                for start, end in split_run(run):
-                    self._run_tokens.extend((self.number(run[start:end]), start, end))
+            for token, start, end in self._cut(run):
+                self._run_tokens.extend((self.number(token), start, end))
             self._run_bounds.append(len(self._run_tokens) // 3)
         is_space = _IS_SPACE.take(np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip")
         bounds = np.frombuffer(self._run_bounds, np.int32)

@@ -1,74 +1,120 @@
-"""Finding many literal phrases in a text at once, whatever their case and spacing."""
+"""Finding the cues of many sentences at once, whatever their case and spacing.
+
+Cues are matched over pieces, which are finer than tokens: `pain-free` has three, and `doesn't` is the piece `not`.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache
-from itertools import groupby, pairwise
-from typing import Generic, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-Meaning = TypeVar("Meaning")
+import numpy as np
 
-_PIECE = re.compile(r"\w+|\S")
-_WORD = re.compile(r"\w")
-_NOT = "(?:not|(?:do|does|did|has|have|had|is|are|was|were)n'?t)"
-_CONTRACTED_NOT = re.compile(rf"\b{_NOT}\b")
+from conch_tools import data
+from conch_tools.storage.matrices import Array
+from conch_tools.text.batch import Batch
+from conch_tools.text.phrase_table import Matches, PhraseTable, key_hashes
 
+WORDS = data.word_lists("assertion-words.tsv")
+ANY_NUMBER = "<n>"
+# The marks of structure, numbered like cues. A break is a dash or a gap between cells.
+OPEN, CLOSE, COLON, BREAK, STOP = STRUCTURE = range(5)
 
-def fold(text: str) -> str:
-    """Lower case with the same offsets: U+0130 is the only character that `lower` lengthens."""
-    return text.lower() if text.isascii() else text.replace("İ", "i").replace("’", "'").replace("–", "-").lower()
-
-
-def cue_key(text: str) -> str:
-    """What all spellings of one cue share. `doesn't`, `wasnt` and the like are spellings of `not`."""
-    return " ".join(_PIECE.findall(_CONTRACTED_NOT.sub("not", fold(text))))
-
-
-class CueFinder(Generic[Meaning]):
-    """Finds the leftmost, then longest, whole-word matches of the keys of `meanings`, which `cue_key` made."""
-
-    def __init__(self, meanings: Mapping[str, Meaning]) -> None:
-        self._meanings = meanings
-        # `re` skips to a character of a set several times faster than to a `\b`. So a match begins with a non-word
-        # character: the one before a cue, which an empty group then follows, or else the first of a cue such as `-ve`.
-        marks = _trie(_steps(key) for key in meanings if not _WORD.match(key))
-        words = _trie(_steps(key) for key in meanings if _WORD.match(key))
-        self._search = re.compile(rf"\W(?:{words}()|(?<! ){marks})").search
-
-    def find(self, text: str, start: int, end: int) -> list[tuple[int, int, Meaning]]:
-        """The start, end and meaning of each cue. `text` is folded, and has a space in front."""
-        found = []
-        while match := self._search(text, start, end):
-            first, start = match.span()
-            if match.lastindex:
-                first += 1
-            written = text[first:start]
-            found.append((first, start, self._meanings[written if written in self._meanings else cue_key(written)]))
-        return found
+_PIECE = re.compile(
+    r"[a-z]+n['’]t\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:[/\\][a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|['’]s\b|<n>|[^\s\ufeff]",
+    re.IGNORECASE,
+)
+_SPELLINGS = {written: meant.split("_") for written, meant in (pair.split("=") for pair in WORDS["spellings"])}
+_MARKS = {"(": OPEN, "[": OPEN, ")": CLOSE, "]": CLOSE, ":": COLON, "-": BREAK, "|": BREAK, ".": STOP, "?": STOP}
+_SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
 
 
-@cache
-def _steps(key: str) -> tuple[str, ...]:
-    """The patterns that match a cue, a character or a space at a time."""
-    pieces = key.split(" ")
-    steps = _letters(pieces[0]) if _WORD.match(key) else [f"(?<={re.escape(key[0])})"]
-    for before, piece in pairwise(pieces):
-        if _WORD.match(before) and _WORD.match(piece):
-            steps.append(r"\s+")
-        elif before != "-" or len(steps) > 1:  # `-free` is not the list item `- free`
-            steps.append(r"\s*")
-        steps += _letters(piece)
-    return (*steps, r"\b" if _WORD.match(pieces[-1]) else "")
+def pieces_of(run: str) -> Iterator[tuple[str, int, int]]:
+    """The key, start and end of each piece in a run of non-space characters."""
+    for piece in _PIECE.finditer(run):
+        key = piece[0].lower()
+        if not key.isalnum():
+            key = key.translate(_SAME_MARKS)
+            key = key.replace(".", "") if key[0].isalpha() else key
+        for meant in _SPELLINGS.get(key.replace("'", "") if key.endswith("n't") else key, (key,)):
+            yield meant, *piece.span()
 
 
-def _letters(piece: str) -> list[str]:
-    return [_NOT] if piece == "not" else list(map(re.escape, piece))
+def cue_key(cue: str) -> str:
+    """What all spellings of one cue share: its pieces, between spaces."""
+    if cue.islower() and cue.replace(" ", "").isalpha() and _SPELLINGS.keys().isdisjoint(words := cue.split()):
+        return " ".join(words)
+    return " ".join(key for run in cue.split() for key, _, _ in pieces_of(run))
 
 
-def _trie(cues: Iterable[tuple[str, ...]]) -> str:
-    """One pattern for all the cues, which tries a cue's last step only after the longer cues."""
-    branches = []
-    for step, group in groupby(sorted(cues, key=lambda steps: (len(steps) == 1, steps)), lambda steps: steps[0]):
-        rests = [steps[1:] for steps in group if len(steps) > 1]
-        branches.append(step + _trie(rests) if rests else step)
-    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches or ['(?!)'])})"
+def is_number(key: str) -> bool:
+    return key[:1].isdigit() or key in WORDS["numbers"]
+
+
+class Events(NamedTuple):
+    """Cues and marks of structure, ordered by their ends. Of those that end together, the weightiest is last."""
+
+    first: Array  # pieces
+    stop: Array
+    cue: Array  # a number from STRUCTURE, or a cue's
+
+
+class CueFinder:
+    """Finds every limit, and the leftmost, then longest, triggers. They are numbered in that order, after STRUCTURE."""
+
+    def __init__(self, limits: Sequence[str], triggers: Sequence[str]) -> None:
+        self.first_trigger = len(STRUCTURE) + len(limits)
+        numbers: dict[str, list[int]] = {}
+        for number, cue in enumerate([*limits, *triggers], len(STRUCTURE)):
+            numbers.setdefault(cue, [-1, -1])[number >= self.first_trigger] = number
+        self._numbers = np.array(list(numbers.values()), np.intp).reshape(-1, 2)
+        self._is_suffix = np.array([cue.startswith("- ") for cue in numbers], np.bool_)  # `-free`, `-ve`
+        phrases = [(cue.split(" "), row) for row, cue in enumerate(numbers)]
+        self._literal = PhraseTable.of(phrase for phrase in phrases if ANY_NUMBER not in phrase[0])
+        self._numbered = PhraseTable.of(phrase for phrase in phrases if ANY_NUMBER in phrase[0])
+
+    def find(self, batch: Batch) -> Events:
+        """`batch` has pieces for tokens."""
+        both = (
+            self._literal.find(batch, batch.lexicon.table(_hashes)),
+            self._numbered.find(batch, batch.lexicon.table(_hashes_of_numbers)),
+        )
+        first, stop, rows = map(np.concatenate, zip(*both, strict=True))
+        order = np.lexsort((-stop, first)) if len(both[1].first) else slice(None)
+        found = Matches(first[order], stop[order], rows[order])
+        apart = batch.starts[np.minimum(found.first + 1, len(batch) - 1)] > batch.ends[found.first]
+        found = found.where(~(self._is_suffix[found.value] & apart))  # the list item `- free`
+        limits, triggers = (found._replace(value=own).where(own >= 0) for own in self._numbers[found.value].T)
+        marks, gaps = _structure(batch)
+        kinds = marks, limits.where(slice(None, None, -1)), triggers.apart(), gaps
+        first, stop, cue = map(np.concatenate, zip(*kinds, strict=True))
+        order = np.argsort(stop, kind="stable")
+        return Events(first[order], stop[order], cue[order])
+
+
+def _structure(batch: Batch) -> tuple[Matches, Matches]:
+    """The marks, and the gaps between cells, which hold no piece."""
+    kinds = batch.per_token(_kinds_of_marks)
+    at = np.flatnonzero(kinds[:-1] >= 0)
+    joined = batch.starts[at + 1] == batch.ends[at]
+    at = at[~joined | (kinds[at] < BREAK) | (kinds[at + 1] == BREAK)]  # not the hyphen of `x-ray`
+    is_short = (batch.ends[at - 1] - batch.starts[at - 1] <= 3) & (batch.ends[at - 1] == batch.starts[at])
+    at = at[~(is_short & (batch.words[at] == batch.lexicon.number(".")))]  # St. John's wort
+    if len(batch) and kinds[-1] >= 0:
+        at = np.append(at, len(batch) - 1)
+    gaps = (
+        np.flatnonzero((np.diff(batch.cell_of) != 0) & (batch.cell_of[:-1] >= 0) & (np.diff(batch.sentence_of) == 0))
+        + 1
+    )
+    return Matches(at, at + 1, kinds[at]), Matches(gaps, gaps, np.full(len(gaps), BREAK))
+
+
+def _kinds_of_marks(keys: list[str]) -> Array:
+    return np.array([_MARKS.get(key, -1) for key in keys], np.int8)
+
+
+def _hashes(keys: list[str]) -> Array:
+    return key_hashes(keys)
+
+
+def _hashes_of_numbers(keys: list[str]) -> Array:
+    return key_hashes(ANY_NUMBER if is_number(key) else key for key in keys)

@@ -1,0 +1,211 @@
+"""Invented notes, from the splitter to the assert stage. A mention is marked `{words|expected}`.
+
+It is a problem, unless its words begin with `+` for a treatment, `=` for a test or `~` for a habit. What is expected
+is the assertion if that is not `present`, then the status; `-` stands for neither.
+"""
+
+import re
+
+import pytest
+
+from conch_tools.formats.mentions import GoldNote, Mention
+from conch_tools.mentions.gold import gold_spans
+from conch_tools.mentions.settings import FinderSettings
+from conch_tools.mentions.stage import Chunker
+from conch_tools.qualifiers.assertion.rules import load_rules
+from conch_tools.qualifiers.assertion.stage import assert_spans
+
+MARK = re.compile(r"\{([+=~]?)([^|{}]+)\|([^{}]+)\}")
+LABELS = {"": "problem", "+": "treatment", "=": "test", "~": "social"}
+SECTIONS = [
+    "Allergies: {+sulfa|allergy}\nScheduled Meds:\n{+heparin|-} 5000 units",
+    "Allergies: {+sulfa|allergy}\n\nBegan {+cefepime|-} overnight.",
+    "Allergies: {+sulfa|allergy}\nShe was begun on {+cefepime|-} overnight.",
+    "Allergies: {+sulfa|allergy}\nAbx: {+cefepime|-}",
+    "Allergies: {+sulfa|allergy}\n{+Cefepime|-} 1 g IV q8h",
+    "Allergies: {+sulfa|allergy}. Takes {+aspirin|-}.",
+    "Allergies: {+sulfa|allergy}. Meds: {+aspirin|-}.",
+    "Allergies: {+sulfa|allergy}     Wt: 70 kg     Anticoagulant: {+warfarin|-}",
+    "Allergies: {+sulfa|allergy}. He was given {+morphine|-} by the medics.",
+    "Allergies: {+Sulfa|allergy} (rash)\n{+Codeine|allergy} (nausea and vomiting as a child)",
+    "ALLERGIES:\n{+Sulfa|allergy}\n{+Codeine|allergy}\n\nDrips running\n{+propofol|-}",
+    "ALLERGIES:\n\n{+Sulfa|allergy}\n\n{+Codeine|allergy}\n\nINPATIENT ORDERS OF NOTE:\n\n{+propofol|-}",
+    "Allergies:\n- {+Sulfa|allergy}\n- {+Codeine|allergy}\n{+Lasix|-} was given at noon",
+    "Allergies:\n  Medication: {+sulfa|allergy}\n  Other: {+iodine|allergy}\nPump: {+insulin|-}",
+    "Allergies:\n{+Codeine|allergy}\n----------\n{+propofol|-}",
+    "Allergies\n=========\n{+Codeine|allergy}",
+    "Allergies: NKDA\n{+Lasix|-}",
+    "Allergies: No Known Allergies / Adverse Drug Reactions\n{+Lasix|-}",
+    "Allergies (2) Active      Reaction\n{+codeine|allergy}      itching",
+    "Allergies as of 03/02/2024\n{+codeine|allergy}",
+    "Allergies and Adverse Reactions\n{+codeine|allergy}",
+    "ALL: {+PCN|allergy}, {+sulfa|allergy}",
+    "Plan:\nALL: continue {+imatinib|-}",
+    "Drug Allergies/Sensitivities: {+codeine|allergy}",
+    "Wt 70 kg   Allergy: {+codeine|allergy}",
+    "Allergies: {+penicillin|allergy} (tolerates {+cefazolin|-}), {+sulfa|allergy}",
+    "Plan:\n- Allergies: continue {+loratadine|-}\n- {+Lasix|-} daily",
+    "PMH:\nAsthma\nAllergies\n{+Appendectomy|-}",
+    "Fam Hx:\n{Melanoma|someone_else}\n\nWorkup so far:\n{Anemia|-} on labs",
+    "Family History:\nMother: {gout|someone_else}\n\nFather: {stroke|someone_else}\n\nGen: {pallor|-}",
+    "FH: {gout|someone_else}\nToday she has a bad {cough|-}",
+    "FHx: Diabetes: mother\n{Stroke|someone_else}: father",
+    "Family history: {gout|someone_else} Social history: {~smoker|current} Impression: {sepsis|-}",
+    "Mother: {lupus|someone_else}. {Asthma|someone_else} too.",
+    "Historian: mother     Complaint: {fever|-}",
+]
+LISTS = [
+    "Denies:\n{fever|absent}\n{chills|absent}\n\n{Cough|-} is worse.",
+    "Denies:\n{fever|absent}\nReports:\n{cough|-}",
+    "Denies:\n{fever|absent}\nHas had a {cough|-} since Monday.",
+    "Denies:\n  Resp:\n    {cough|absent}\n  GI: {nausea|absent}\nHas {gout|-}",
+    "Negative for the following:\n\n1. {rash|absent}\n\n2. {fever|absent}\nAssessment: {gout|-}",
+    "Denies: • {fever|absent} • {chills|absent}",
+    "Pertinent negatives\n{dysuria|absent}\n{hematuria|absent}",
+    "Seek care right away if you notice:\n* {bleeding|hypothetical}\n* {fever|hypothetical}\nYou have {gout|-}.",
+    "Call us for\n- {swelling|hypothetical}",
+    "Discontinued medications:\n{+Lasix|stopped} 20 mg\n{+Plavix|stopped} 75 mg\nNew medications:\n{+Bumex|-} 1 mg",
+    "Held meds: {+metformin|stopped}, {+lisinopril|stopped}",
+    "STOP taking these medications\n  {+Mobic|stopped} 15 mg\n  Commonly known as: {+meloxicam|stopped}",
+    "STOP taking:\n- {+Mobic|stopped}. Use {+Tylenol|-} instead.\n- {+Advil|stopped} (replaced with {+Celebrex|-})",
+    "Meds:\n{+Lasix|-}\n\nON HOLD\n{+Eliquis|stopped}\n{+Plavix|stopped}",
+    "Medications to avoid:\n- {+NSAIDs|avoid}",
+    "Prior to admission medications:\n- {+aspirin|-}",
+    "No fracture:\n- {+ibuprofen|-} for {pain|-}",
+    "No complaints\n- {cough|-} last week",
+    "Possible {UTI|possible}\n- {dysuria|-}",
+    "Lasix stopped:\n- {+Bumex|-} 1 mg",
+]
+TABLES = [
+    "Allergen\tReaction\n{+Sulfa|allergy}\t{Rash|-}",
+    "Drug        Reaction     Severity\n{+Codeine|allergy}     itch         mild",
+    "| Problem | Relation |\n|---|---|\n| {Gout|someone_else} | Aunt |\n| {Stroke|absent} | Neg Hx |",
+    "Diagnosis\tPOA\n{Sepsis|-}\tYes\n{Ileus|-}\tNo",
+    "Symptom     Yes   No\n{Fever|-}       X\n{Cough|absent}             X",
+    "Symptom\tYes\tNo\n{Fever|-}\t[x]\t[ ]\n{Cough|absent}\t[ ]\t[x]",
+    "{Edema|absent}\tNone\tNone\n{Pain|-}\tYes\tNo",
+    "No {rash|absent}     {Edema|-} 2+",
+    "Medication\tSig\tStatus\n{+Lasix|stopped}\tTake 1 daily. With food.\tDiscontinued\n{+Bumex|-}\t1 daily\tActive",
+    "Stopped     {+Percocet|stopped}\nContinue    {+Colace|-}",
+    "Mother\tDeceased\t71\t{Lymphoma|someone_else}",
+]
+FORMS = [
+    "[ ] {Fever|absent} [x] {Cough|-} [] {Rash|absent}",
+    "☐ {Fever|absent}   ☑ {Cough|-}\n□ {Rash|absent}",
+    "( ) {Fever|absent}  (X) {Cough|-}",
+    "{Fever|absent} [ ]  {Cough|-} [X]",
+    "Symptoms: [x] {Cough|-}  [ ] {Fever|absent}",
+    "{Fever|absent}: [ ] Yes [x] No   {Cough|-}: [x] Yes [ ] No",
+    "{Fever|absent}: Yes ☐ No ☒",
+    "☐ Yes ☒ No   {Fever|absent}",
+    "{Fever|possible}  ☐ Yes  ☐ No",
+    "Do you {~smoke|former}?\n[ ] Never\n[x] Former\n[ ] Current",
+    "___ {Fever|absent}   _X_ {Cough|-}",
+    "Plan:\n[ ] {=CBC|-} in the morning",
+    "ROS: -{fever|absent}, +{cough|-}, -{sore throat|absent}",
+    "+ {fatigue|-}, - {fever|absent}",
+    "Problems:\n-{gout|-}\n- {asthma|-}",
+    "Soft, °{guarding|absent} °{masses|absent}, 2° {burn|-}",
+    "(-) {fever|absent}  (+) {cough|-}  (-) {rash|absent}",
+    "{Necrosis|absent}:\n   Not identified\n{Ulceration|-}:\n   Present",
+    "Any {chest pain|absent} or {dizziness|absent} at rest?\nNo",
+    "Q: Have you had a {fall|absent}?\nA: No",
+    "{Falls|absent}: pt denies",
+    "{Headache|absent} ........ no",
+    "{fever|absent} N / {weight loss|-} Y",
+    "Drugs for {diabetes|-}: none",
+    "{NKDA|absent}",
+]
+SCOPES = [
+    "No {rash|absent}, 2 weeks of {itching|-}.",
+    "Denies {fever|absent}, one episode of {syncope|-}.",
+    "No {fever|absent} and three days of {diarrhea|-}.",
+    "No {wheeze|absent}, {cough|-} is improving.",
+    "Though there is no {fracture|absent}, {swelling|-} persists.",
+    "No {fever|absent} (Tmax 37.2 with Tylenol) or {chills|absent}.",
+    "{Deep vein thrombosis|absent} ({DVT|absent}) was ruled out.",
+    "{Heart failure|possible} ({CHF|possible}) is unlikely.",
+    "{Sepsis|possible} cannot be definitively ruled out.",
+    "{Lymphoma|possible} has not been fully excluded.",
+    "We cannot entirely exclude {abscess|possible}.",
+    "We have ruled out {stroke|absent} and {seizure|absent}.",
+    "{Lupus|possible} is also being considered.",
+    "{Vasculitis|possible} is still a possibility.",
+    "Anemia may be related to his {Crohn disease|-}.",
+    "r\\o {MI|possible}",
+    "She has never had a {seizure|absent}.",
+    "There was not any {pallor|absent}, {jaundice|absent} or {cyanosis|absent}.",
+    "She was never prescribed {+insulin|absent}, and wasn't given {+steroids|absent}.",
+    "Should {swelling|hypothetical} develop, call.",
+    "Educated about the symptoms of {stroke|hypothetical}.",
+    "{VTE|hypothetical} ppx: {+enoxaparin|-}",
+    "{=Nitrite|-}: negative. {=Troponin|-} was not detected. No {fever|absent}, {=WBC|-} 9.",
+    "Her sister has {lupus|someone_else} while she has {psoriasis|-}.",
+    "My wife had {flu|someone_else} and now I've got a {fever|-}.",
+    "Taught mother about {+nebulizers|-}.",
+    "{Chest pain|-}, mother at bedside.",
+    "His sister, who has {epilepsy|someone_else}, drives him.",
+    "{Gout|someone_else} (father), {asthma|someone_else} in an aunt",
+    "{Sepsis|-}. " + "and so on " * 98 + "she denies {chest pain|absent} or {fever|absent} at any time",
+]
+STATUSES = [
+    "{+Lasix|stopped} 40 mg PO BID - held for AKI",
+    "{+Eliquis|stopped} 5 mg twice daily (discontinued)",
+    "Continue {+aspirin|-}, stopped {+Plavix|stopped}.",
+    "On {+aspirin|-} and previously failed {+Plavix|stopped}.",
+    "Hold {+Lasix|stopped}, {+Aldactone|stopped} and {+Cozaar|stopped}.",
+    "Stop {+naproxen|stopped}, {+Tylenol|-} as needed.",
+    "He has failed {+Zoloft|stopped} 100 mg and {+Paxil|stopped}.",
+    "Finished 7 days of {+Keflex|stopped}.",
+    "{+Coumadin|stopped} was switched to {+Eliquis|-}.",
+    "We switched {+Coumadin|stopped} to {+Eliquis|-}.",
+    "{+Lasix|-} was changed to 40 mg PO daily.",
+    "Change {+Lasix|-} to PO.",
+    "{+Metoprolol|-} 25 mg, hold for SBP < 90.",
+    "Stop {+lamotrigine|-} if a {rash|hypothetical} appears.",
+    "Do not stop {+Brilinta|-}.",
+    "Don't take {+Advil|avoid} or {+Aleve|avoid}; use {+Tylenol|-}.",
+    "I don't take {+aspirin|absent}.",
+    "{+Beta blockers|avoid} are contraindicated.",
+    "Avoid {+morphine|avoid} while on {+naltrexone|-}.",
+    "Plan: no {+NSAIDs|avoid}. No {+antibiotics|absent} needed.",
+    "{+Zosyn|hypothetical} if febrile.",
+    "{~Smokes|current} a pack a day, denies {~alcohol|absent never}.",
+    "{~Ex-smoker|former}, {~drinks|current} socially.",
+    "Quit {~smoking|former} in 2001 but still {~drinks|current}.",
+    "{~Smokes|current} daily, quit {~alcohol|former}.",
+    "{~Tobacco|former}: 1 ppd x 20 years, quit 2012",
+    "{~Tobacco|absent never} use: never",
+    "{~Alcohol use|former}: Not Currently",
+    "No {~cigarettes|former} since May.",
+    "She no longer {~drinks|former}.",
+    "Lifelong {~nonsmoker|absent never}.",
+    "Denies current {~tobacco use|absent}.",
+    "Advised to quit {~smoking|current}.",
+    "Her husband {~smokes|someone_else}.",
+]
+
+
+@pytest.fixture(scope="module")
+def decide():
+    chunker, rules = Chunker(FinderSettings()), load_rules(None)
+
+    def decide(marked):
+        mentions = [
+            Mention(start := len(MARK.sub(r"\2", marked[: mark.start()])), start + len(mark[2]), LABELS[mark[1]])
+            for mark in MARK.finditer(marked)
+        ]
+        spans = assert_spans(gold_spans([GoldNote("n", MARK.sub(r"\2", marked), mentions)], chunker), rules)
+        return [(span["text"], f"{span['assertion']} {span['status']}") for span in spans]
+
+    return decide
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("marked", [*SECTIONS, *LISTS, *TABLES, *FORMS, *SCOPES, *STATUSES], ids=lambda note: note[:70])
+def test_the_marked_mentions_get_their_assertion_and_status(decide, marked, newline):
+    found = [
+        (text, fact.replace("present", "").replace("None", "").strip() or "-")
+        for text, fact in decide(marked.replace("\n", newline))
+    ]
+    assert found == [(mark[2], mark[3]) for mark in MARK.finditer(marked)]
