@@ -183,7 +183,7 @@ class Span(Located, total=False):
         str | None,
         Field(
             "assert",
-            "For a treatment, `stopped`, `allergy`, `avoid` or null. For `social`, `current`, `former`, `never` or null.",
+            "`stopped`, `allergy` or `avoid`; for `social`, `current`, `former` or `never`; or null.",
             10,
         ),
     ]
