@@ -1,7 +1,7 @@
 """What a token is short for: by the note's own definition, the site's list, or common clinical shorthand."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,11 +16,16 @@ from conch_tools.text.batch import Abbreviation, Batch
 from conch_tools.text.casing import can_stand_for, is_shouted
 from conch_tools.text.definitions import definitions_in
 from conch_tools.text.sentences import note_starts
-from conch_tools.text.tokens import TOKEN, slashed_senses
+from conch_tools.text.tokens import TOKEN, slashed_senses, tokens_of
 
 MAX_DEFINED = 2000  # in one note, which can be a whole corpus joined by `cat`
 _SHORT_COLUMNS = ("abbreviation", "short", "short_form", "abbr", "abbrev", "acronym")
 _SLASHED_LETTERS = re.compile(r"\b[A-Za-z](?:[/\\][A-Za-z]\b)+")
+_ONE_WORD = re.compile(r"\w+(?:-\w+)*")
+_WORDS = data.word_lists("token-words.tsv")
+_VALUED_LETTERS = dict(pair.replace("_", " ").split("=") for pair in _WORDS["valued_letters"])
+_VALUE = re.compile(r"\+?(?:[ \t:=-]{1,40}|(?=\d))(?:(?:is|was|of) )?[<>]?(?:\d+\.\d|\d\d+(?![a-z/]))")
+_ALONE = re.compile(r"\+|[,./;](?![A-Z]\.)|\s*$| (?:and|level|in|at|today|this|was|is)\b")  # `Replete K and Mg`
 _LONG_COLUMNS = ("expansion", "long", "long_form", "meaning", "sense", "definition")
 
 
@@ -28,7 +33,8 @@ def read_abbreviations(path: Path) -> list[Abbreviation]:
     """A site's table. Several rows, or `|` in a cell, give several senses."""
     senses: dict[str, list[str]] = {}
     for where, short, long in read_pairs(path, _SHORT_COLUMNS, _LONG_COLUMNS):
-        if not TOKEN.fullmatch(short) and not TOKEN.fullmatch(short := short.removesuffix(".")):
+        short = short if TOKEN.fullmatch(short) else short.removesuffix(".")
+        if not TOKEN.fullmatch(short) and not _ONE_WORD.fullmatch(short):
             raise InputError(f"{where}: an abbreviation must be one token; send a phrase to a concept with --overrides")
         senses.setdefault(short, []).extend(sense.strip() for sense in long.split("|") if sense.strip(" -"))
     return [Abbreviation(short, tuple(dict.fromkeys(long))) for short, long in senses.items()]
@@ -72,11 +78,12 @@ class Definitions:
 class Abbreviations:
     """The site's list and the bundled one."""
 
-    def __init__(self, site: Iterable[Abbreviation], bundled: Iterable[Abbreviation]) -> None:
+    def __init__(self, site: Sequence[Abbreviation], bundled: Iterable[Abbreviation]) -> None:
         self._listed: dict[str, list[Abbreviation]] = {}
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
         self._is_english = any(entry.bundled for entries in self._listed.values() for entry in entries)
+        self._joined = [entry for entry in site if len(tokens_of(entry.short)) > 1]  # such as `n/v` and `CKD3`
         self.listed = lru_cache(10_000)(self._best_listed)
 
     def mark(self, batch: Batch, defined: Definitions) -> None:
@@ -97,8 +104,21 @@ class Abbreviations:
             for at in range(bounds[n], bounds[n + 1]):
                 token = written[at]
                 entry = (defined.entries and defined.find(token)) or self._in_lists(token, sentence)
-                if entry := entry or (len(token) == 1 and self._slashed(batch, numbers[at])):
+                if entry := entry or (len(token) == 1 and self._is_english and _letter(batch, numbers[at])):
                     batch.abbreviations[numbers[at]] = entry
+        if self._joined:
+            self._mark_joined(batch)
+
+    def _mark_joined(self, batch: Batch) -> None:
+        """Give the senses of a site's short form of several tokens to the first, and nothing to the others."""
+        for entry in self._joined:
+            for match in re.finditer(rf"(?i)(?<![\w/]){re.escape(entry.short)}(?![\w/])", batch.text):
+                first, stop = np.searchsorted(batch.starts, match.span()).tolist()
+                for token in range(first, stop):
+                    batch.abbreviations[token] = (
+                        entry if token == first or not entry.senses else entry._replace(senses=("",))
+                    )
+        batch.abbreviations = dict(sorted(batch.abbreviations.items()))
 
     def _in_lists(self, token: str, sentence: Sentence) -> Abbreviation | None:
         if token in sentence.get("abbreviations", ()):
@@ -107,15 +127,6 @@ class Abbreviations:
         if entry and not entry.bundled:
             sentence.setdefault("abbreviations", {})[token] = list(entry.senses)
         return entry
-
-    def _slashed(self, batch: Batch, token: int) -> Abbreviation | None:
-        """The sense of the `r` in `m/r/g`."""
-        at = int(batch.starts[token])
-        if self._is_english and "/" in batch.text[max(at - 1, 0) : at + 2].replace("\\", "/"):
-            for letters in _SLASHED_LETTERS.finditer(batch.text, max(at - 40, 0), at + 40):
-                if letters.start() <= at < letters.end() and (senses := slashed_senses(letters[0])):
-                    return Abbreviation(batch.text[at], (senses[(at - letters.start()) // 2],), True)
-        return None
 
     def _may_be_short(self, tokens: list[str]) -> Array:
         """Listed, or with a capital where a word has none, as anything that a note defines has."""
@@ -137,6 +148,24 @@ class Abbreviations:
             if fitting := [entry for entry in listed if can_stand_for(spelling, entry.short, shouted)]:
                 return min(fitting, key=lambda entry: (entry.bundled, entry.short != spelling))
         return None
+
+
+def _letter(batch: Batch, token: int) -> Abbreviation | None:
+    """The sense of the `r` in `m/r/g`, or of the `K` in `K 4.2`."""
+    text, at, sentence = batch.text, int(batch.starts[token]), batch.sentence_of[token]
+    start, end = max(at - 40, int(batch.offsets[sentence])), int(batch.offsets[sentence + 1]) - 1
+    letter = text[at].lower()
+    if "/" in text[max(at - 1, 0) : at + 2].replace("\\", "/"):
+        for letters in _SLASHED_LETTERS.finditer(text, start, min(at + 40, end)):
+            if letters.start() <= at < letters.end() and (senses := slashed_senses(letters[0])):
+                return Abbreviation(text[at], (senses[(at - letters.start()) // 2],), True)
+    if letter not in _VALUED_LETTERS or not (
+        _VALUE.match(text, at + 1, end) or (text[at] == "K" and _ALONE.match(text, at + 1, end))
+    ):
+        return None
+    before = text[start:at].lower().split()
+    is_named = bool(before) and (before[-1].rstrip(".") in _WORDS["lettered"] or text[at - 1].isalnum())
+    return None if is_named else Abbreviation(text[at], (_VALUED_LETTERS[letter],), True)
 
 
 def _singular(token: str) -> str:

@@ -1,27 +1,49 @@
-"""Abbreviations that a note defines, as in `left bundle branch block (LBBB)` (Schwartz and Hearst 2003)."""
+"""Abbreviations that a note defines, as in `left bundle branch block (LBBB)` (Schwartz and Hearst 2003), or in the
+other order."""
 
 import re
 from collections.abc import Iterator
 
+from conch_tools import data
 from conch_tools.text.tokens import TOKEN
 
 _SHORT_FORM = re.compile(r"[(\[] ?([^\W_][\w-]{1,9}) ?(?:[)\]]|[;,] )")
 _BARRIER = re.compile(r"[;:()\[\]]")  # no long form reaches across one
 _WORD_START = re.compile(r"(?<![^\W_])(?<!['’])[^\W_]")
-_LINKING_WORDS = {"a", "an", "the", "of", "and", "or", "in", "with", "for", "to", "on", "is", "was", "has", "had", "no"}
+_LONG_FORM = re.compile(r"(?<![\w/-])([^\W_][\w-]{1,9}) ?[(\[]([^\W\d_][\w '’-]{4,80})[)\]]")
+_WORDS = data.word_lists("token-words.tsv")
+_LINKING_WORDS = _WORDS["linking"]
 
 
 def definitions_in(sentence: str) -> Iterator[tuple[str, str]]:
-    """Each short form in brackets, with the words before it that spell it out."""
+    """Each short form with the words that spell it out, whichever of them is in brackets."""
+    if ")" in sentence or "]" in sentence:
+        for match in _LONG_FORM.finditer(sentence):
+            if _is_short_form(match[1]) and _spells_out(match[2], match[1]):
+                yield match[1], match[2].strip()
     for match in _SHORT_FORM.finditer(sentence):
         short = match[1]
-        capitals = sum(map(str.isupper, short))
-        if capitals >= 2 or (capitals and not short.istitle()):
+        if _is_short_form(short):
             before = _BARRIER.split(sentence[max(0, match.start() - 150) : match.start()])[-1]
             candidate = " ".join(before.split()[-min(len(short) + 5, 2 * len(short)) :])
             long = _long_form(short, candidate)
             if long and len(long) > len(short) + 2 and short not in TOKEN.findall(long):
                 yield short, long
+
+
+def _is_short_form(word: str) -> bool:
+    capitals = sum(map(str.isupper, word))
+    return capitals >= 2 or (capitals == 1 and not word.istitle())
+
+
+def _spells_out(long: str, short: str) -> bool:
+    """Brackets after a short form mostly hold a remark, as in `MR (moderate)`, so every word must begin a letter."""
+    words = [word for word in re.split("[ -]+", long.lower()) if word and word not in _LINKING_WORDS]
+    letters = "".join(filter(str.isalnum, short.removesuffix("s").lower()))
+    if len(words) < 2 or not _WORDS["remarks"].isdisjoint(words) or words[0][0] != letters[0]:
+        return False
+    in_letters, in_words = iter(letters), iter(long.lower())
+    return all(word[0] in in_letters for word in words) and all(letter in in_words for letter in letters)
 
 
 def _long_form(short: str, text: str) -> str | None:

@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 
 from conch_tools.text.escaping import visible
+from conch_tools.text.layout import has_cells
 from conch_tools.view.marks import MISS, Mark, MarkedNote
 
 MAX_CODES = 12
@@ -47,7 +48,8 @@ def html_page(notes: Sequence[MarkedNote]) -> Iterator[str]:
     yield from _filters(marks)
     yield "</header>\n<main>\n"
     for note in notes:
-        yield f"<article><h2>{_text(note.id)}</h2><p>{''.join(_runs(note))}</p></article>\n"
+        layout = ' class="columns"' if any(map(has_cells, note.text.splitlines())) else ""
+        yield f"<article{layout}><h2>{_text(note.id)}</h2><p>{''.join(_runs(note))}</p></article>\n"
     yield "</main>\n" if notes else "<p>No notes.</p></main>\n"
     yield from _concepts(notes)
     yield f'<div id="tip" role="tooltip" hidden></div>\n<script>{script}</script>\n</html>\n'

@@ -46,7 +46,7 @@ class Meaning:
 
     def __init__(self, rules: Iterable[Rule] = ()) -> None:
         for rule in rules:
-            setattr(self, rule.reach, getattr(self, rule.reach) | BITS[rule.effect])
+            setattr(self, rule.reach, getattr(self, rule.reach) | BITS.get(rule.effect, 0))
         self.ahead = self.forward | self.clause | self.next | self.prefix | self.sign | self.lead | self.inside
         self.behind = self.backward | self.previous | self.answer | self.entry
 
@@ -65,7 +65,12 @@ class LabelRules(dict[int, Meaning]):
         return [rule for rule in rules if not (rule.labels and self.label) or self.label in rule.labels]
 
     def __missing__(self, cue: int) -> Meaning:
-        self[cue] = Meaning(self._own(self._rules.by_number[cue]))
+        """A trigger without a row for this label counts as the longest one that it begins with: `no more` as `no`."""
+        rules = self._rules.by_number[cue]
+        own, key = self._own(rules), rules[0].cue if cue >= self._rules.finder.first_trigger else ""
+        while not own and (key := key.rpartition(" ")[0]):
+            own = self._own(self._rules.by_number[self._rules.triggers.get(key, 0)])
+        self[cue] = Meaning(own)
         return self[cue]
 
     def limit(self, key: str) -> Meaning:
@@ -138,10 +143,7 @@ def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> li
 
 
 def _by_cue(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
-    """A cue to ignore keeps an empty entry: it is found, and so hides the shorter cues inside it."""
     grouped: dict[str, list[Rule]] = {}
     for rule in rules:
-        group = grouped.setdefault(rule.cue, [])
-        if rule.effect != "ignore":
-            group.append(rule)
+        grouped.setdefault(rule.cue, []).append(rule)
     return grouped

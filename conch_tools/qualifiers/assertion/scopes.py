@@ -333,11 +333,13 @@ class Scopes:
         """Whether the mention is what an answer is about."""
         keys, cells, (start, end) = self.pieces.keys, self.pieces.cells, phrase
         at = answer
-        while at > end and (keys[at - 1] in WORDS["before_answer"] or keys[at - 1] in _SEPARATORS):
+        while at > end and (
+            keys[at - 1] in WORDS["before_answer"] or keys[at - 1] in _SEPARATORS or keys[at - 1] == "("
+        ):
             at -= 1
         if at == answer and cells[at] == cells[at - 1]:
             return at <= end
-        if (_SEPARATORS.isdisjoint(keys[at:answer]) and cells[at - 1] == cells[answer]) or cells[at - 1] != cells[
+        if (all(key.isalpha() for key in keys[at:answer]) and cells[at - 1] == cells[answer]) or cells[at - 1] != cells[
             end - 1
         ]:
             return False
