@@ -8,6 +8,7 @@ CHUNKER = ENGLISH / "english.chunker"
 VECTORS = ENGLISH.parent / "english.vectors"
 FINDER = ENGLISH / "english.finder"
 LABELLER = ENGLISH / "english.labeller"
+RANKER = ENGLISH / "english.ranker"
 VOCABULARY = ENGLISH / "vocabulary"
 
 

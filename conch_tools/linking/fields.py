@@ -1,28 +1,44 @@
 """The fields that the link stage writes."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
 
 from conch_tools.linking.coding.coder import Code
 from conch_tools.linking.links import Link
-from conch_tools.linking.matches import Match
-from conch_tools.schema import Span, removed_by
+from conch_tools.linking.mention import Match
+from conch_tools.schema import Candidate, Span, removed_by
 from conch_tools.text.spacing import nonspace_length
 
 _SPENT = frozenset(removed_by("link"))
 
 
-def write_link(span: Span, label: str | None, link: Link | None, term: tuple[int, int], code: Code | None) -> None:
-    for field in _SPENT.intersection(span):
-        del span[field]  # type: ignore[misc]
+def link_fields(label: str | None, link: Link | None, code: Code | None) -> dict[str, Any]:
+    """What all the mentions of a phrase share, in the order in which it is written. See `write_fields`."""
     concept = link.name.concept if link else None
-    span["cui"], span["name"] = (concept.id, concept.name) if concept else (None, None)
-    span["label"] = label
-    span["types"], span["codes"] = (concept.types.copy(), concept.codes.copy()) if concept else ([], [])
-    span["code"], span["code_name"] = code or (None, None)
-    span["score"], span["match"], span["matched_name"] = (
-        (link.score, link.match, link.name.text) if link else (None,) * 3
-    )
-    span["term_start"], span["term_end"] = term
+    return {
+        "cui": concept and concept.id,
+        "name": concept and concept.name,
+        "label": label,
+        "types": concept.types if concept else [],
+        "codes": concept.codes if concept else [],
+        "code": code and code.code,
+        "code_name": code and code.name,
+        "score": link and link.score,
+        "match": link and link.match,
+        "matched_name": link and link.name.text,
+        "term_start": 0,
+        "term_end": 0,
+    }
+
+
+def write_fields(span: Any, fields: dict[str, Any], term_start: int, term_end: int) -> None:
+    """Each record gets lists of its own, since a caller may change them."""
+    for field in _SPENT.intersection(span):
+        del span[field]
+    span.update(fields)
+    span["types"], span["codes"] = fields["types"].copy(), fields["codes"].copy()
+    span["term_start"], span["term_end"] = term_start, term_end
 
 
 def term_of(span: Span, match: Match | None, link: Link | None) -> tuple[int, int]:
@@ -33,12 +49,13 @@ def term_of(span: Span, match: Match | None, link: Link | None) -> tuple[int, in
     return span["start"] + match.phrase.offsets[first][0], span["start"] + match.phrase.offsets[end - 1][1]
 
 
-def write_candidates(span: Span, links: Sequence[Link]) -> None:
+def candidates_of(links: Sequence[Link]) -> list[Candidate]:
     """The link comes first, and no later candidate scores more."""
-    span["candidates"], ceiling = [], 1.0
-    for link in links:
-        ceiling = min(ceiling, link.score)
-        span["candidates"].append({"cui": link.name.concept.id, "name": link.name.concept.name, "score": ceiling})
+    scores = accumulate((link.score for link in links), min)
+    return [
+        {"cui": link.name.concept.id, "name": link.name.concept.name, "score": score}
+        for link, score in zip(links, scores, strict=True)
+    ]
 
 
 def narrow(span: Span, match: Match, start: int, end: int) -> None:

@@ -1,21 +1,20 @@
-"""The look-up step: exact names, then the nearest ones, once for each distinct phrase."""
+"""The look-up of candidates: exact names, then the nearest ones, once for each distinct phrase."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any
 
-from conch_tools.index.compose import compose, decode_vectors
+from conch_tools.index.compose import decode_vectors
 from conch_tools.index.file import Index
 from conch_tools.linking.exact import TermFinder
-from conch_tools.linking.joins import is_attached, is_one_mention
+from conch_tools.linking.joins import is_attached
 from conch_tools.linking.labeller import Example, Labeller
-from conch_tools.linking.matches import NO_MENTION, Choice, Match, MatchRules, Options, Query
+from conch_tools.linking.matches import NO_MENTION, Choice, MatchRules, Options
+from conch_tools.linking.mention import Match
 from conch_tools.linking.nearest import NameSearch, Neighbour
-from conch_tools.linking.overrides import Overrides
-from conch_tools.linking.phrases import Phrase, read_phrase
+from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.queries import Key, Query, composed, key_of, query_as, read_query
 from conch_tools.schema import ENGLISH, Span
-from conch_tools.storage.matrices import Floats
-from conch_tools.text.casing import is_shouted
 from conch_tools.text.phrases import WORDS
 
 CACHED_PHRASES = 150_000  # in each of two generations, so that the phrases still in use outlive a full cache
@@ -25,37 +24,14 @@ MIN_MENTION_PROBABILITY = 0.4  # of a phrase without its context
 MIN_SEARCH_PROBABILITY = 0.7  # the same, for a search; a phrase that may be misspelt needs only the other
 
 
-class Key(NamedTuple):
-    """All that a look-up depends on."""
-
-    text: str
-    head: str | None
-    vector: str | None  # if the span has none, it is composed when a search needs it
-    joint: int
-    expansions: tuple[str, ...] = ()
-    shorthand: bool = False  # the expansions are only the usual ones, not the note's own or the site's
-    shouted: bool = False
-
-
-def key_of(span: Span, joint: int = 0) -> Key:
-    text = span["text"]
-    expansions = tuple(span.get("senses") or [span["expansion"]]) if "expansion" in span else ()
-    shouted = text.isupper() and is_shouted(span.get("sentence", ""))
-    return Key(text, span.get("head"), span.get("vector"), joint, expansions, "shorthand" in span, shouted)
-
-
-def _as_span(key: Key) -> Span:
-    return {"doc": "", "start": 0, "end": len(key.text), "text": key.text, "expansion": "".join(key.expansions[:1])}
-
-
 def example_of(phrase: Phrase) -> Example:
     return Example(phrase.words[phrase.head], phrase.words[phrase.core : phrase.head])
 
 
 class LookUp:
-    def __init__(self, index: Index, labeller: Labeller | None, overrides: Overrides, exhaustive: bool) -> None:
+    def __init__(self, index: Index, labeller: Labeller | None, terms: TermFinder, exhaustive: bool) -> None:
         self._index, self._labeller, self._english = index, labeller, index.language == ENGLISH
-        self.terms, self.search = TermFinder(index, overrides), NameSearch(index, exhaustive)
+        self.terms, self.search = terms, NameSearch(index, exhaustive)
         self._rules = MatchRules(self.terms, self.search, labeller.labels if labeller else [])
         self._known: dict[tuple[Any, ...], Options] = {}
         self._older: dict[tuple[Any, ...], Options] = {}
@@ -78,22 +54,7 @@ class LookUp:
         return [read[key] if options is None else options for key, options in zip(keys, known, strict=True)]
 
     def query(self, key: Key, sense: int = 0) -> Query | None:
-        """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
-        literal = self._query(key, None)
-        if not key.expansions or (literal and literal.term and literal.term.overridden):
-            return literal
-        spelt = self._query(key, key.expansions[sense])
-        if spelt is None or (
-            key.shorthand and literal and literal.term and not spelt.term and len(key.expansions) == 1
-        ):
-            return literal
-        return spelt
-
-    def _query(self, key: Key, expansion: str | None) -> Query | None:
-        phrase = read_phrase(key.text, expansion, key.head, self._english)
-        if phrase is None or (key.joint and not is_one_mention(phrase, key.joint, key.shouted, self.terms)):
-            return None
-        return Query(phrase, key.shouted, self.terms.around_head(phrase, key.shouted))
+        return read_query(key, self.terms, self._english, sense)
 
     def _look_up(self, keys: Sequence[Key]) -> Iterator[Options]:
         queries = list(map(self.query, keys))
@@ -101,7 +62,7 @@ class LookUp:
         likely = self._likely_mentions(inexact)
         worth = [n for n, chance in likely.items() if self._is_worth_a_search(inexact[n], chance)]
         worth.sort(key=lambda n: keys[n].text[::-1])  # the searches of like phrases meet the same nodes
-        found = self.neighbours({keys[n]: inexact[n] for n in worth}, SEARCHED_NODES, only_close=True)
+        found = self._neighbours({keys[n]: inexact[n] for n in worth})
         neighbours = dict(zip(worth, found, strict=True))
         for n, (key, query) in enumerate(zip(keys, queries, strict=True)):
             options = self._rules.options(query, neighbours.get(n, ()), n in likely) if query else NO_MENTION
@@ -131,21 +92,11 @@ class LookUp:
         unnamed = phrase.words[phrase.core : term.start] + phrase.words[term.end :] if term else ()
         return not term or any(word not in WORDS["qualifiers"] and not word[0].isdigit() for word in unnamed)
 
-    def neighbours(self, queries: Mapping[Key, Query], nodes: int, only_close: bool) -> list[list[Neighbour]]:
-        cores = [phrase.words[phrase.core :] for phrase, _, _ in queries.values()]
-        return self.search.neighbours(cores, self._vectors(queries), nodes, only_close)
-
-    def inner_neighbours(self, key: Key, query: Query) -> list[Neighbour]:
-        """The names that stand in the phrase. They can be far from it, and still be its best concept."""
-        phrase, shouted, term = query
-        terms = [*filter(None, [term]), *self.terms.before(phrase, len(phrase.words), shouted)]
-        return self.search.compared(self._vectors([key])[0], [name for t in terms for name in t.names])
-
-    def _vectors(self, keys: Collection[Key]) -> Floats:
-        vectors = self._index.vectors
-        composed = compose((_as_span(key) for key in keys if key.vector is None), vectors)
-        encoded = [next(composed)["vector"] if key.vector is None else key.vector for key in keys]
-        return decode_vectors(encoded, vectors.dimensions)
+    def _neighbours(self, queries: Mapping[Key, Query]) -> list[list[Neighbour]]:
+        vectors, cores = self._index.vectors, [phrase.words[phrase.core :] for phrase, _, _ in queries.values()]
+        missing = iter(composed([key for key in queries if key.vector is None], vectors))
+        encoded = [next(missing) if key.vector is None else key.vector for key in queries]
+        return self.search.neighbours(cores, decode_vectors(encoded, vectors.dimensions), SEARCHED_NODES)
 
     def _with_other_senses(self, key: Key, first: Options) -> Options:
         """One sense for each meaning of an abbreviation. A meaning that is no name stands for no mention."""
@@ -157,6 +108,6 @@ class LookUp:
             options = self._rules.options(query, (), False) if senses or first.choice == Choice.BY_LABELLER else first
             sense = options.matches[0] if options.matches else Match(None, [], query.phrase, 0, 0)
             senses.append(sense._replace(expansion=expansion))
-        if not any(sense.links for sense in senses) and (literal := self._query(key, None)):
+        if not any(sense.links for sense in senses) and (literal := query_as(key, None, self.terms, self._english)):
             return self._rules.options(literal, (), False)
         return Options(Choice.BY_CONTEXT, senses)

@@ -8,8 +8,10 @@ from conch_tools.index.names import is_acronym
 from conch_tools.index.semantic_types import DRUGS
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.links import Link, exact_links, vector_links
+from conch_tools.linking.mention import Match
 from conch_tools.linking.nearest import NameSearch, Neighbour, similarity
 from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.queries import Query
 from conch_tools.schema import PROBLEM, TEST
 from conch_tools.text.phrases import CONJUNCTIONS, WORDS
 
@@ -20,37 +22,12 @@ class Choice(Enum):
     BY_LABELLER = auto()  # the head is no name: there is a match for each label, if the labeller gives any
 
 
-class Match(NamedTuple):
-    """One thing that a phrase can be: `potassium` has a match as a test, and one as a treatment."""
-
-    label: str | None
-    links: Sequence[Link]  # the best first; none if no concept is close
-    phrase: Phrase
-    first: int  # the words that are the mention
-    end: int
-    expansion: str | None = None
-
-
 class Options(NamedTuple):
     choice: Choice
     matches: Sequence[Match]
 
 
 NO_MENTION = Options(Choice.SETTLED, [])
-
-
-class Query(NamedTuple):
-    """A phrase, and the result of its exact look-up."""
-
-    phrase: Phrase
-    shouted: bool
-    term: Term | None  # the longest that holds the head
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether an exact name leaves nothing for a search to add."""
-        term, phrase = self.term, self.phrase
-        return term is not None and (term.overridden or (term.start <= phrase.core and term.end == len(phrase.words)))
 
 
 def _match(phrase: Phrase, links: Sequence[Link], end: int | None) -> Match:

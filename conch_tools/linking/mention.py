@@ -1,9 +1,22 @@
 """A span on its way through the steps of linking."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from conch_tools.linking.matches import Match
+from conch_tools.linking.links import Link
+from conch_tools.linking.phrases import Phrase
 from conch_tools.schema import Span
+
+
+class Match(NamedTuple):
+    """One thing that a phrase can be: `potassium` has a match as a test, and one as a treatment."""
+
+    label: str | None
+    links: Sequence[Link]  # the best first; none if no concept is close
+    phrase: Phrase
+    first: int  # the words that are the mention
+    end: int
+    expansion: str | None = None
 
 
 class Mention(NamedTuple):
@@ -23,6 +36,5 @@ def extent(record: Span, match: Match | None) -> tuple[int, int]:
     if match is None or (not match.first and match.end == len(match.phrase.words)):
         return start, end
     offsets = match.phrase.offsets
-    return start + offsets[match.first][0] if match.first else start, start + offsets[match.end - 1][
-        1
-    ] if match.end < len(offsets) else end
+    first = start + offsets[match.first][0] if match.first else start
+    return first, start + offsets[match.end - 1][1] if match.end < len(offsets) else end

@@ -45,16 +45,14 @@ class NameSearch:
     def _worded_names(self, node: int) -> list[tuple[Name, list[str]]]:
         return [(name, words(name.text)) for name in self._index.names_at(node)]
 
-    def neighbours(
-        self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int, only_close: bool
-    ) -> list[list[Neighbour]]:
+    def neighbours(self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int) -> list[list[Neighbour]]:
         """The names at each phrase's nearest nodes."""
         found: list[list[Neighbour]] = [[] for _ in phrases]
         asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
         if len(asked):
             nearest, cosines = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive)
             for position, row, row_cosines in zip(asked.tolist(), nearest.tolist(), cosines.tolist(), strict=True):
-                floor = self._least_close(phrases[position]) if only_close else -1
+                floor = self._least_close(phrases[position])
                 found[position] = [
                     Neighbour(name, name_words, cosine)
                     for node, cosine in zip(row, row_cosines, strict=True)
@@ -65,11 +63,6 @@ class NameSearch:
 
     def _least_close(self, phrase: Sequence[str]) -> float:
         return MIN_COSINE if all(map(self.is_known, phrase)) else MIN_MISSPELT_COSINE
-
-    def compared(self, vector: Floats, names: Sequence[Name]) -> list[Neighbour]:
-        spelt = [words(name.text) for name in names]
-        cosines = (unit(self._index.vectors.means(spelt)) * unit(vector)).sum(axis=1)
-        return list(map(Neighbour, names, spelt, cosines.tolist()))
 
     def meaning(self, phrase: Sequence[str], neighbour: Neighbour, head: int, more_than: int) -> list[int] | None:
         """The positions of the phrase's words that say what the name says.

@@ -1,4 +1,4 @@
-"""The choice among a phrase's senses, by its context."""
+"""The choice among a candidate's senses, by its context."""
 
 import math
 import re
@@ -7,20 +7,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from conch_tools.index.file import Index
+from conch_tools.linking.context import PER_RANK, topic_evidence
 from conch_tools.linking.labeller import NOTHING, Example, Labeller, context_of
 from conch_tools.linking.lookup import example_of
-from conch_tools.linking.matches import Choice, Match, Options
+from conch_tools.linking.matches import Choice, Options
+from conch_tools.linking.mention import Match
 from conch_tools.linking.roles import Roles
 from conch_tools.schema import TEST, Span
-from conch_tools.storage.matrices import unit
 from conch_tools.text.phrases import WORDS
 from conch_tools.text.units import unit_pattern
-from conch_tools.text.words import words
 
 MIN_LABEL_PROBABILITY = 0.7
 # The evidence for a sense is a sum of logarithms of odds.
-PER_RANK = 0.7  # against each place that it stands behind the likeliest
-PER_COSINE = 20.0  # between the context's vector and that of the concept's name and definitions
 AGAINST_NO_MENTION = 1.0  # since most phrases are none, the labeller leans that way
 FOR_MEASURED = 2.5  # for a test, if a number follows that is no dose
 _BEFORE_VALUE, _DOSE_UNIT = "|".join(sorted(WORDS["before_value"])), unit_pattern("dose", "count")
@@ -45,7 +43,8 @@ def choose_senses(
         senses = looked_up[n].matches
         if _VALUE.match(" ".join(spans[n].get("right", [])[:5])):
             label_evidence = label_evidence | {test: label_evidence.get(test, 0) + FOR_MEASURED}
-        by_topic = _topic_evidence(spans[n], senses, index) if _share_a_label(senses) else [0.0] * len(senses)
+        around = [*spans[n].get("left", ()), *spans[n].get("right", ())]
+        by_topic = topic_evidence(around, senses, index) if _share_a_label(senses) else [0.0] * len(senses)
         evidence = [
             label_evidence.get(sense.label, 0) + by_topic[rank] - PER_RANK * rank for rank, sense in enumerate(senses)
         ]
@@ -76,16 +75,3 @@ def _label_evidence(
     evidence[:, 0] -= AGAINST_NO_MENTION
     evidence -= evidence.max(axis=1, keepdims=True)
     return [dict(zip(labeller.labels, row, strict=True)) for row in evidence.tolist()]
-
-
-def _topic_evidence(span: Span, senses: Sequence[Match], index: Index) -> list[float]:
-    """The context's vector against each concept's. A topic shows in the longer words, near and far alike."""
-    around = [word for word in (*span.get("left", ()), *span.get("right", ())) if len(word) > 3]
-    context = unit(index.vectors.means([around]))
-    descriptions = []
-    for sense in senses:
-        concept = sense.links[0].name.concept if sense.links else None
-        texts = [*index.names_of(concept)[:20], *index.definitions_of(concept)[:1]] if concept else sense.phrase.words
-        descriptions.append(words(" ".join(texts)))
-    evidence: list[float] = (PER_COSINE * (unit(index.vectors.means(descriptions)) * context).sum(axis=1)).tolist()
-    return evidence

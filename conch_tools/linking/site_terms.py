@@ -11,8 +11,7 @@ from conch_tools.index.names import name_key
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.fields import term_of
 from conch_tools.linking.links import exact_links
-from conch_tools.linking.matches import Match
-from conch_tools.linking.mention import Mention, extent
+from conch_tools.linking.mention import Match, Mention, extent
 from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.schema import ENGLISH
@@ -41,8 +40,8 @@ def site_names(index: Index) -> list[str]:
 class SiteTerms:
     def __init__(self, names: Iterable[str], terms: TermFinder, language: str) -> None:
         self._terms, self._language = terms, language
-        self._names = set(names)
-        self._keys = {name_key(words(name), language) for name in self._names}
+        self.names = set(names)
+        self._keys = {name_key(words(name), language) for name in self.names}
         self._beginnings = {key[:at] for key in self._keys for at in range(len(key) + 1) if key[at : at + 1] in " "}
 
     def add(self, batch: Batch, mentions: list[Mention], closed: Collection[int], removed: Spans) -> list[Mention]:
@@ -50,7 +49,7 @@ class SiteTerms:
 
         Nothing is added in the `closed` sentences, nor over a span that a user has `removed` from the pipe.
         """
-        if not self._names:
+        if not self.names:
             return mentions
         by_sentence = {n: list(own) for n, own in groupby(map(self._as_the_site_says, mentions), lambda m: m.sentence)}
         free = np.ones(len(batch), np.bool_)
@@ -70,7 +69,7 @@ class SiteTerms:
         return mention
 
     def _is_the_sites(self, match: Match) -> bool:
-        return bool(match.links) and match.links[0].match != "vector" and match.links[0].name.text in self._names
+        return bool(match.links) and match.links[0].match != "vector" and match.links[0].name.text in self.names
 
     def _token_keys(self, tokens: list[str]) -> Array:
         return np.array(
@@ -112,7 +111,7 @@ class SiteTerms:
         names = [
             name
             for name in term.names
-            if name.text in self._names and (name.concept.label or term.overridden) and marks <= set(name.text)
+            if name.text in self.names and (name.concept.label or term.overridden) and marks <= set(name.text)
         ]
         links = exact_links(phrase, Term(0, term.end, names, term.overridden)) if names else []
         return Match(links[0].label, links, phrase, 0, term.end) if links else None
@@ -142,6 +141,9 @@ class SiteTerms:
             return False
         link = match.links[0]
         first, last = term_of(mention.record, match, link)
-        if link.name.concept in (wanted.links[0].name.concept, NO_CONCEPT) or self._is_the_sites(match):
+        if self._is_the_sites(match) or (
+            link.match != "vector" and link.name.concept in (wanted.links[0].name.concept, NO_CONCEPT)
+        ):
             return first < end and start < last
-        return link.match != "vector" and first <= start and end <= last and last - first > end - start
+        is_sure = link.match != "vector" or link.name.text in self.names
+        return is_sure and first <= start and end <= last and last - first > end - start

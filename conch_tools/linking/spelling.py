@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from conch_tools import data
 from conch_tools.text.phrases import WORDS
 
-_NUMERALS = {word: number for number, words in data.rows("numerals.tsv") for word in words.split()}
+NUMERALS = {word: number for number, words in data.rows("numerals.tsv") for word in words.split()}
 _ENDINGS = WORDS["endings"] | {""}
 _SHORTEST_NEGATED = 4  # letters after `non`
 
@@ -19,28 +19,29 @@ def _opposites() -> list[re.Pattern[str]]:
     return [re.compile(f"({one})|({other})") for one, other in data.rows("opposites.tsv")]
 
 
-def _is_negating(word: str) -> bool:
+def is_negating(word: str) -> bool:
     return word in WORDS["negating"] or (word.startswith("non") and len(word) >= 3 + _SHORTEST_NEGATED)
 
 
 def _marks(words: Sequence[str]) -> set[str]:
     """Numbers and lone letters, which tell type 1 from type 2 and hepatitis B from C."""
-    found = (_NUMERALS.get(word, word) for position, word in enumerate(words) if word != "a" or position)
+    found = (NUMERALS.get(word, word) for position, word in enumerate(words) if word != "a" or position)
     return {word for word in found if len(word) == 1 or any(map(str.isdigit, word))}
 
 
 @lru_cache(maxsize=100_000)
-def _poles(word: str) -> tuple[tuple[int, int], ...]:
+def poles(word: str) -> tuple[tuple[int, int], ...]:
+    """The rows of opposites.tsv that the word is in, each with its column: 1 or 2."""
     return tuple((n, match.lastindex or 0) for n, pair in enumerate(_opposites()) if (match := pair.match(word)))
 
 
 def contradicts(phrase: Sequence[str], name: Sequence[str]) -> bool:
     """Whether the name says something that the phrase denies, or has a number that the phrase lacks."""
     own, other = [word for word in phrase if word not in name], [word for word in name if word not in phrase]
-    if not _marks(name) <= _marks(phrase) or any(map(_is_negating, own)) != any(map(_is_negating, other)):
+    if not _marks(name) <= _marks(phrase) or any(map(is_negating, own)) != any(map(is_negating, other)):
         return True
-    poles = {pole for word in own for pole in _poles(word)}
-    if any((pair, 3 - side) in poles and (pair, side) not in poles for word in other for pair, side in _poles(word)):
+    ours = {pole for word in own for pole in poles(word)}
+    if any((pair, 3 - side) in ours and (pair, side) not in ours for word in other for pair, side in poles(word)):
         return True
     return any(_negates(a, b) or _negates(b, a) for a in own for b in other)
 

@@ -1,38 +1,54 @@
 """The link stage: spans to mentions, each with a label and, if one fits, a concept and a code."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
-from conch_tools.index.vectors.models import Method
-from conch_tools.linking.candidates import nearest_to_each, select
+from conch_tools.index.vectors.models import Composition, Method
 from conch_tools.linking.coding.coder import Code, Coder
-from conch_tools.linking.fields import narrow, term_of, write_candidates, write_link
+from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.fields import candidates_of, link_fields, narrow, term_of, write_fields
 from conch_tools.linking.filters import ConceptFilter
-from conch_tools.linking.labelled import match_labelled
-from conch_tools.linking.labeller import open_labeller
+from conch_tools.linking.labelled import LabelledRoute
 from conch_tools.linking.links import Link, one_per_concept
-from conch_tools.linking.lookup import LookUp, key_of
-from conch_tools.linking.matches import Match
-from conch_tools.linking.mention import Mention, extent, is_labelled
+from conch_tools.linking.mention import Match, Mention, extent, is_labelled
 from conch_tools.linking.overrides import NO_CONCEPT, read_overrides
-from conch_tools.linking.rank import nearest_matches
+from conch_tools.linking.rank import Ranker, Request
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.linking.site_terms import SiteTerms, site_names
 from conch_tools.linking.tulkens import TopCosine
 from conch_tools.mentions.fallback import candidates_instead
+from conch_tools.reporting import warn
 from conch_tools.schema import ENGLISH, PAUSE, SPAN_FIELDS, Span, role_of
 from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import Spans, Tokenizer
+from conch_tools.text.casing import is_shouted
 from conch_tools.text.records import Mentions, add_neighbours, rebuild
+
+if TYPE_CHECKING:
+    from conch_tools.linking.candidates import CandidateRoute
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
 CACHED_CODES = 100_000
+CACHED_MATCHES = 50_000
+
+
+class _Ready(NamedTuple):
+    """What is written for a match, wherever it stands. Offsets count from the span's start."""
+
+    match: Match | None  # held, so that its id stays its own
+    role: str | None
+    fields: dict[str, Any] | None  # None if a filter takes the mention out
+    start: int
+    end: int
+    term_start: int
+    term_end: int
 
 
 class Linker:
@@ -43,13 +59,26 @@ class Linker:
         self.takes_finder = self._roles.suit_finder and not settings.labeller
         self._wanted = ConceptFilter(index, settings)
         self._top_cosine = TopCosine(index, settings, self._wanted) if index.method is Method.PAPER else None
-        self._labeller = open_labeller(settings.labeller, index)
         overrides = read_overrides(settings.overrides, index) if settings.overrides else {}
-        self._look_up = LookUp(index, self._labeller, overrides, settings.exhaustive)
+        self._terms = TermFinder(index, overrides)
         own_names = chain(site_names(index), (name.text for names in overrides.values() for name in names))
-        self._site_terms = SiteTerms(() if self._top_cosine else own_names, self._look_up.terms, index.language)
+        self._site_terms = SiteTerms(() if self._top_cosine else own_names, self._terms, index.language)
+        allows = self._wanted.allows if self._wanted.restricts_concepts else None
+        self._ranker = Ranker(index, self._terms, allows, settings.exhaustive)
+        forced = self._wanted if settings.keep_all else None
+        self._labelled = LabelledRoute(index, self._terms, self._ranker, self._site_terms.names, forced)
+        if settings.labeller:
+            _ = self._candidates  # a wrong file is refused before any input is read
+        self._ready: dict[tuple[object, ...], _Ready] = {}
+        self._checks_composition = not self._top_cosine
         self._coder = Coder(index, settings.code_systems)
         self._code = lru_cache(CACHED_CODES)(self._code_anew)
+
+    @cached_property
+    def _candidates(self) -> "CandidateRoute":
+        from conch_tools.linking.candidates import CandidateRoute
+
+        return CandidateRoute(self.index, self._terms, self.settings)
 
     def check(self, span: Span) -> None:
         if not span["space"].startswith(self.index.vectors.fingerprint):
@@ -63,17 +92,17 @@ class Linker:
             Mention(n, record) for n, record in zip(found.spans.sentence.tolist(), found.records, strict=True) if record
         ]
         removed = np.flatnonzero([record is None for record in found.records])
+        if self._checks_composition and spans:
+            self._checks_composition = False
+            if spans[0].record.get("space", "").endswith((Composition.CONTEXT, Composition.FULL)):
+                warn("context in a vector only steers the search for inexact names; it is meant for --method paper")
         if self._top_cosine:
             written = self._by_top_cosine(self._top_cosine, spans)
-        elif self.settings.keep_all:
-            written = self._write(self._nearest(spans))
         else:
-            closed = {
-                n
-                for n, record, _ in spans
-                if "gold_label" in record or (is_labelled(record) and "finder" not in record)
-            }
-            mentions = self._site_terms.add(found.batch, self._select(spans), closed, found.spans.where(removed))
+            mentions = self._select(spans)
+            if self._site_terms.names and not self.settings.keep_all:
+                closed = {n for n, own, _ in spans if "gold_label" in own or (is_labelled(own) and "finder" not in own)}
+                mentions = self._site_terms.add(found.batch, mentions, closed, found.spans.where(removed))
             written = self._write(mentions)
         return _as_mentions(found, list(written), removed)
 
@@ -81,20 +110,15 @@ class Linker:
         """Look the spans up, and choose the mentions and their concepts."""
         labelled = [span for span in spans if is_labelled(span.record)]
         self._rename(labelled)
-        mentions = match_labelled(labelled, self._look_up, self.index, self._labeller)
-        if candidates := [span for span in spans if not is_labelled(span.record)]:
-            mentions += select(candidates, self._look_up, self.index, self._labeller)
+        mentions = self._labelled.match(labelled)
+        if len(labelled) < len(spans):
+            candidates = [span for span in spans if not is_labelled(span.record)]
+            if self.settings.keep_all:
+                mentions += self._candidates.nearest_to_each(candidates, self._ranker, self._wanted)
+            else:
+                mentions += self._candidates.select(candidates)
             mentions.sort(key=lambda mention: (mention.sentence, mention.record["start"]))
         return mentions
-
-    def _nearest(self, spans: Sequence[Mention]) -> list[Mention]:
-        self._rename(spans)
-        return [
-            span._replace(match=span.match._replace(label=span.record.get("label")))
-            if span.match and is_labelled(span.record)
-            else span
-            for span in nearest_to_each(spans, self._look_up, self.index, self._labeller, self._wanted)
-        ]
 
     def _rename(self, spans: Sequence[Mention]) -> None:
         """Give the finder's labels the names that the index has for them."""
@@ -106,35 +130,60 @@ class Linker:
     def _by_top_cosine(self, method: TopCosine, spans: Sequence[Mention]) -> Iterator["_Written"]:
         sentences = {id(span.record): span.sentence for span in spans}
         for record in method.mentions([span.record for span in spans], [span.sentence for span in spans]):
-            self._sign(record)
+            record.update(self._signature(record["label"]))  # type: ignore[typeddict-item]
             yield sentences[id(record)], record["start"], record["end"], role_of(record), record
 
     def _write(self, mentions: Sequence[Mention]) -> Iterator["_Written"]:
         """Fill in the records that the filters keep. The others stay, without a record, as neighbours."""
-        settings, wanted = self.settings, self._wanted
-        keys = list(dict.fromkeys(key_of(mention.record) for mention in mentions)) if settings.top else []
-        nearest = nearest_matches(keys, self._look_up, self.index, wanted, settings.top)
-        for sentence, record, match in mentions:
-            start, end = extent(record, match)
-            label, links = self._allowed(record, match)
-            best = links[0] if links and links[0].score >= settings.min_score else None
-            role = self._roles.role(label)
-            if not (label or settings.keep_all) or not wanted.keeps(label, best.name.concept if best else None):
-                yield sentence, start, end, role and role.lower(), None
-                continue
-            term = term_of(record, match, links[0] if links else None)
-            if settings.top and (more := nearest.get(key_of(record))):
-                links = one_per_concept([*links, *more.links])
+        if len(self._ready) > CACHED_MATCHES:
+            self._ready.clear()
+        keys = [
+            (id(match), "finder" in record) if match else (record["text"], record.get("label"), is_labelled(record))
+            for _, record, match in mentions
+        ]
+        new = {key: mention for key, mention in zip(keys, mentions, strict=True) if key not in self._ready}
+        self._ready.update(zip(new, map(self._prepare, new.values(), self._runners_up(new.values())), strict=True))
+        top, by_term = self.settings.top, self.settings.boundary is Boundary.TERM
+        for (sentence, record, _), ready in zip(mentions, map(self._ready.__getitem__, keys), strict=True):
+            match, role, fields, start, end, term_start, term_end = ready
+            at = record["start"]
+            if fields:
+                write_fields(record, fields, at + term_start, at + term_end)
+                if top:
+                    record["candidates"] = [candidate.copy() for candidate in fields["candidates"]]
+                first, last = (term_start, term_end) if by_term else (start, end)
+                if match and last - first != record["end"] - at:
+                    narrow(record, match, at + first, at + last)
+            yield sentence, at + start, at + end, role, record if fields else None
+
+    def _runners_up(self, mentions: Collection[Mention]) -> Iterator[Sequence[Link]]:
+        """For --top, each mention's nearest concepts."""
+        if not self.settings.top:
+            return repeat(())
+        requests = [
+            Request(match.phrase, record["text"].isupper() and is_shouted(record.get("sentence", "")), match.label)
+            for _, record, match in mentions
+            if match
+        ]
+        found = iter(self._ranker.nearest(requests, self.settings.top))
+        return (next(found) if mention.match else () for mention in mentions)
+
+    def _prepare(self, mention: Mention, runners_up: Sequence[Link]) -> _Ready:
+        (_, record, match), settings = mention, self.settings
+        label, links = self._allowed(record, match)
+        best = links[0] if links and links[0].score >= settings.min_score else None
+        role, fields = self._roles.role(label), None
+        if (label or settings.keep_all) and self._wanted.keeps(label, best.name.concept if best else None):
+            fields = link_fields(label, best, self._code_of(match, role, best))
             if match and match.expansion:
-                record["expansion"] = match.expansion
-            write_link(record, label, best, term, self._code_of(match, role, best))
+                fields["expansion"] = match.expansion
             if settings.top:
-                write_candidates(record, [link for link in links if link.score >= settings.min_score][: settings.top])
-            first, last = term if settings.boundary is Boundary.TERM else (start, end)
-            if match and last - first != record["end"] - record["start"]:
-                narrow(record, match, first, last)
-            self._sign(record)
-            yield sentence, start, end, role_of(record), record
+                listed = [link for link in one_per_concept([*links, *runners_up]) if link.score >= settings.min_score]
+                fields["candidates"] = candidates_of(listed[: settings.top])
+            fields |= self._signature(label)
+        (start, end), at = extent(record, match), record["start"]
+        first, last = term_of(record, match, links[0] if links else None)
+        return _Ready(match, role and role.lower(), fields, start - at, end - at, first - at, last - at)
 
     def _allowed(self, record: Span, match: Match | None) -> tuple[str | None, Sequence[Link]]:
         """The label and the links that are left after --types, --sources and an override to none."""
@@ -164,12 +213,11 @@ class Linker:
     def _code_anew(self, words: tuple[str, ...], role: str | None, concept: int | None, score: float) -> Code | None:
         return self._coder.code(words, role, None if concept is None else self.index.concept(concept), score)
 
-    def _sign(self, record: Span) -> None:
-        if (role := self._roles.role(record["label"])) and role != record["label"]:
-            record["role"] = role
-        record["index"] = self.index.fingerprint
-        if self.index.language != ENGLISH:
-            record["language"] = self.index.language
+    def _signature(self, label: str | None) -> dict[str, str]:
+        role, language = self._roles.role(label), self.index.language
+        fields = {"role": role} if role and role != label else {}
+        fields["index"] = self.index.fingerprint
+        return fields if language == ENGLISH else fields | {"language": language}
 
 
 _Written = tuple[int, int, int, str | None, Span | None]  # sentence, start and end in the note, role, and record

@@ -8,7 +8,7 @@ import numpy as np
 from conch_tools.errors import UsageError
 from conch_tools.index.compose import decode_vectors
 from conch_tools.index.file import Index, Name
-from conch_tools.linking.fields import write_candidates, write_link
+from conch_tools.linking.fields import candidates_of, link_fields, write_fields
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.joins import joints
 from conch_tools.linking.links import Link
@@ -48,9 +48,9 @@ class TopCosine:
             label = span.get("label") if is_labelled(span) else links[0].label if links else None
             links = [link for link in links if link.score >= settings.min_score]
             if (label or settings.keep_all) and self._wanted.keeps(label, links[0].name.concept if links else None):
-                write_link(span, label, links[0] if links else None, (span["start"], span["end"]), None)
+                write_fields(span, link_fields(label, links[0] if links else None, None), span["start"], span["end"])
                 if settings.top:
-                    write_candidates(span, links)
+                    span["candidates"] = candidates_of(links)
                 yield span
 
     def _links(self, encoded: Sequence[str]) -> Iterator[list[Link]]:

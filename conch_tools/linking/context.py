@@ -1,0 +1,105 @@
+"""What the words around a span say about it: the sense of a short form, a site, or a head that it shares."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+
+from conch_tools import data
+from conch_tools.index.file import Index
+from conch_tools.linking.mention import Match
+from conch_tools.linking.queries import Key
+from conch_tools.schema import Span
+from conch_tools.storage.matrices import unit
+from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, WORDS
+from conch_tools.text.words import WORD, words
+
+NO_MENTION = "-"
+REACH = 200  # characters on either side of a span
+SITE_WORDS = 6  # before a finding, in which its site may stand
+# The evidence for a sense is a sum of logarithms of odds.
+PER_RANK = 0.7  # against each place that it stands behind the likeliest
+PER_COSINE = 20.0  # between the context's vector and that of the concept's names and definition
+
+_TITLES = tuple(f"{title}{stop} " for title in WORDS["titles"] for stop in ("", "."))
+_AND = rf"(?:,? (?:{'|'.join(sorted(CONJUNCTIONS))}|&|and/or) |/)"
+_LAST_ITEM = re.compile(
+    rf"(?:, [\w-]+)*{_AND}[\w-]+((?: [\w-]+){{1,3}})"
+)  # after `breast`: `, colon and ovarian cancer`
+_FIRST_ITEM = re.compile(rf"((?:\b[\w-]+ ){{1,2}})[\w-]+(?:, [\w-]+)*(?:{_AND}|, )$")  # before `C`: `hepatitis B and `
+
+
+@cache
+def _cues() -> dict[str, list[tuple[str, str]]]:
+    cues: dict[str, list[tuple[str, str]]] = {}
+    for word, sense, pattern in data.rows("sense-cues.tsv"):
+        cues.setdefault(word.lower(), []).append((sense, pattern))
+    return cues
+
+
+def _around(span: Span) -> tuple[str, str]:
+    sentence, start = span.get("sentence", ""), span["start"] - span.get("sentence_start", span["start"])
+    end = start + len(span["text"])
+    return sentence[max(start - REACH, 0) : start], sentence[end : end + REACH]
+
+
+def may_be_cued(key: Key) -> bool:
+    """Whether `cued_sense` can have anything to say of the phrase."""
+    return key.text.istitle() or key.text.lower() in _cues()
+
+
+def cued_sense(span: Span) -> str | None:
+    """The sense that sense-cues.tsv gives to a word of the span, or NO_MENTION: `96% RA`, `Dr. Parkinson`."""
+    text, (before, after) = span["text"], _around(span)
+    if before.endswith(_TITLES) and text.istitle():
+        return NO_MENTION
+    if "expansion" in span and "shorthand" not in span:  # the note or the site has said what it means
+        return None
+    for word in WORD.finditer(text) if "senses" in span or text.lower() in _cues() else ():
+        place = f"{before}{text[: word.start()]}@{text[word.end() :]}{after}"
+        place = f"{span.get('section') or ''} | {span.get('lead_in', '')} {place}"
+        for sense, pattern in _cues().get(word[0].lower(), ()):
+            if (sense != NO_MENTION or word[0] == text) and re.search(pattern, " ".join(place.lower().split())):
+                return sense
+    return None
+
+
+def by_topic(span: Span, senses: Sequence[Match], index: Index) -> Match:
+    """The sense that best fits the sentence."""
+    evidence = topic_evidence(words(" ".join(_around(span))), senses, index)
+    return senses[max(range(len(senses)), key=lambda rank: evidence[rank] - PER_RANK * rank)]
+
+
+def topic_evidence(around: Sequence[str], senses: Sequence[Match], index: Index) -> list[float]:
+    """The context's vector against each concept's. A topic shows in the longer words, near and far alike."""
+    descriptions = [[word for word in around if len(word) > 3]]
+    for sense in senses:
+        concept = sense.links[0].name.concept if sense.links else None
+        texts = [*index.names_of(concept)[:20], *index.definitions_of(concept)[:1]] if concept else sense.phrase.words
+        descriptions.append(words(" ".join(texts)))
+    vectors = unit(index.vectors.means(descriptions))
+    evidence: list[float] = (PER_COSINE * (vectors[1:] * vectors[0]).sum(axis=1)).tolist()
+    return evidence
+
+
+def sites_near(span: Span, is_site: Callable[[str], bool]) -> list[str]:
+    """The last body part shortly before the span, or else those of its heading."""
+    before, _ = _around(span)
+    heading, colon, clause = before.rpartition(":")
+    for word in reversed(words(clause[-12 * SITE_WORDS :])[-SITE_WORDS:]):
+        if is_site(word):
+            return [word]
+    heading = heading if colon else str(span.get("lead_in", "")).rpartition("\n")[2]
+    return list(filter(is_site, words(heading)[-3:]))
+
+
+def with_shared_words(span: Span) -> Iterator[str]:
+    """The span with the words that it may share with the last or first item of its list, the most words first."""
+    before, after = _around(span)
+    if last := _LAST_ITEM.match(after):
+        ending = last[1].split()
+        for end in range(len(ending), 0, -1):
+            yield from (" ".join([span["text"], *ending[start:end]]) for start in range(min(end, 2)))
+    if before.endswith((", ", "/", "& ", *(f"{word} " for word in CONJUNCTIONS))):
+        if first := _FIRST_ITEM.search(before[-60:]):
+            beginning = [word for word in first[1].split() if word.lower() not in DETERMINERS]
+            yield from (" ".join([*beginning[start:], span["text"]]) for start in range(len(beginning)))
