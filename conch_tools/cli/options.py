@@ -139,6 +139,10 @@ Top = Annotated[
 ]
 MinScore = Annotated[float, typer.Option(metavar="SCORE", min=0, max=1, help="Null the links that score less.")]
 Under = Annotated[str | None, typer.Option(metavar="IDS", help="Keep only mentions at or below one of these concepts.")]
+CodeSystems = Annotated[
+    str | None,
+    typer.Option(metavar="SOURCES", help="Take `code` from the first of these that has one, such as SNOMEDCT_US,LNC."),
+]
 RulesPath = Annotated[
     Path | None, typer.Option("--rules", metavar="FILE", help="Your own table of cues, which extends the bundled one.")
 ]

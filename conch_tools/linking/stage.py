@@ -11,6 +11,7 @@ from conch_tools.errors import InputError
 from conch_tools.index.file import Index
 from conch_tools.index.vectors.models import Composition, Method
 from conch_tools.linking.coding.coder import Code, Coder
+from conch_tools.linking.coding.context import qualifiers_of
 from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.fields import candidates_of, link_fields, narrow, term_of, write_fields
 from conch_tools.linking.filters import ConceptFilter
@@ -25,11 +26,12 @@ from conch_tools.linking.site_terms import SiteTerms, site_names
 from conch_tools.linking.tulkens import TopCosine
 from conch_tools.mentions.fallback import candidates_instead
 from conch_tools.reporting import warn
-from conch_tools.schema import ENGLISH, PAUSE, SPAN_FIELDS, Span, role_of
+from conch_tools.schema import ENGLISH, PAUSE, PROBLEM, SPAN_FIELDS, Span, role_of
 from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import Spans, Tokenizer
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.records import Mentions, add_neighbours, rebuild
+from conch_tools.text.words import words as words_of
 
 if TYPE_CHECKING:
     from conch_tools.linking.candidates import CandidateRoute
@@ -137,8 +139,11 @@ class Linker:
         """Fill in the records that the filters keep. The others stay, without a record, as neighbours."""
         if len(self._ready) > CACHED_MATCHES:
             self._ready.clear()
+        problem = self._roles.label(PROBLEM)
         keys = [
-            (id(match), "finder" in record) if match else (record["text"], record.get("label"), is_labelled(record))
+            (id(match), "finder" in record, match.label == problem and qualifiers_of(record))
+            if match
+            else (record["text"], record.get("label"), is_labelled(record), qualifiers_of(record))
             for _, record, match in mentions
         ]
         new = {key: mention for key, mention in zip(keys, mentions, strict=True) if key not in self._ready}
@@ -174,7 +179,7 @@ class Linker:
         best = links[0] if links and links[0].score >= settings.min_score else None
         role, fields = self._roles.role(label), None
         if (label or settings.keep_all) and self._wanted.keeps(label, best.name.concept if best else None):
-            fields = link_fields(label, best, self._code_of(match, role, best))
+            fields = link_fields(label, best, self._code_of(record, match, role, best))
             if match and match.expansion:
                 fields["expansion"] = match.expansion
             if settings.top:
@@ -204,11 +209,21 @@ class Linker:
         changed = links and links[0] is not match.links[0] and not is_labelled(record)
         return links[0].label if changed else match.label, links
 
-    def _code_of(self, match: Match | None, role: str | None, link: Link | None) -> Code | None:
+    def _code_of(self, record: Span, match: Match | None, role: str | None, link: Link | None) -> Code | None:
+        overridden = link and link.match == "override"
         if match is None:
-            return None
-        words = match.phrase.words[match.first : match.end]
-        return self._code(words, role, link.name.concept.number if link else None, link.score if link else 0)
+            words = tuple(words_of(record["text"]))
+        elif link and overridden:  # the site has said what these words mean
+            own = match.phrase.words
+            words = (*own[match.first : link.first], *words_of(link.name.concept.name), *own[link.end : match.end])
+        else:
+            words = match.phrase.words[match.first : match.end]
+        if role == PROBLEM:
+            words += qualifiers_of(record)
+        code = self._code(words, role, link.name.concept.number if link else None, link.score if link else 0)
+        if code is None and match and match.phrase.expanded and role != PROBLEM and not overridden:
+            return self._code(tuple(words_of(record["text"])), role, None, 0)  # the XR of `Effexor XR` is no x-ray
+        return code
 
     def _code_anew(self, words: tuple[str, ...], role: str | None, concept: int | None, score: float) -> Code | None:
         return self._coder.code(words, role, None if concept is None else self.index.concept(concept), score)

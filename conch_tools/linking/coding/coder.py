@@ -1,24 +1,134 @@
-"""The choice of a mention's one standard code."""
+"""The choice of a mention's one standard code.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+The bundled tables code the mention's own words, so they serve any English index. Where they don't know the words, the
+linked concept lends its other names, and then its own codes.
+"""
 
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Protocol
+
+from conch_tools.errors import UsageError
 from conch_tools.index.file import Concept, Index
+from conch_tools.index.names import word_keys
+from conch_tools.linking.coding.diagnoses import ICD10CM, diagnoses
+from conch_tools.linking.coding.drugs import CVX, RXNORM, drugs
+from conch_tools.linking.coding.labs import LOINC, labs
+from conch_tools.linking.coding.tables import Code, Match
+from conch_tools.schema import ENGLISH, PROBLEM, TEST, TREATMENT
+from conch_tools.text.words import words as words_of
+
+__all__ = ["Code", "Coder"]
+
+Words = tuple[str, ...]
 
 
-class Code(NamedTuple):
-    code: str  # as in ICD10CM:M25.561
-    name: str
+class Matcher(Protocol):
+    def match(self, words: Sequence[str]) -> Match: ...
+
+    def is_modifier(self, word: str) -> bool: ...
+
+
+ROLE_OF = {ICD10CM: PROBLEM, RXNORM: TREATMENT, CVX: TREATMENT, LOINC: TEST}  # the default systems
+_MATCHERS: dict[str, Callable[[], Matcher]] = {PROBLEM: diagnoses, TREATMENT: drugs, TEST: labs}
+_SPELLINGS = {"LOINC": LOINC, "SNOMED": "SNOMEDCT_US", "SNOMEDCT": "SNOMEDCT_US", "MESH": "MSH", "CPT4": "CPT"}
+_MIN_SCORE = 0.85  # of a link whose concept may lend a name or a code
+_MOST_NAMES = 30
+_CACHED_CONCEPTS = 20_000
 
 
 class Coder:
     def __init__(self, index: Index, code_systems: Sequence[str]) -> None:
-        self._systems = code_systems
+        self._index = index
+        self._systems = [_system(name, index) for name in code_systems] or list(ROLE_OF)
+        self._names = lru_cache(_CACHED_CONCEPTS)(self._keys_of_names)
+        self._coded_name = lru_cache(_CACHED_CONCEPTS)(self._choose_name)
 
-    def code(self, words: tuple[str, ...], role: str | None, concept: Concept | None, score: float) -> Code | None:
+    def code(self, words: Words, role: str | None, concept: Concept | None, score: float) -> Code | None:
         """`words` are the whole mention's, in lower case and with abbreviations spelt out."""
-        for system in self._systems if concept else ():
-            own = [code for code in concept.codes if code.startswith(f"{system}:")] if concept else []
-            if concept and len(own) == 1:
-                return Code(own[0], concept.name)
+        concept, match = concept if score >= _MIN_SCORE else None, None
+        for system in self._systems:
+            if role and ROLE_OF.get(system, role) != role:
+                continue
+            if role and system in ROLE_OF and self._index.language == ENGLISH:
+                match = match or self._match(words, role, concept)
+                if match.code and match.code.code.startswith(system):
+                    return match.code
+                if match.code or (match.whole and system != RXNORM):
+                    continue
+            if concept and (code := self._code_of(concept, system, words)):
+                return code
         return None
+
+    def _match(self, words: Words, role: str, concept: Concept | None) -> Match:
+        matcher = _MATCHERS[role]()
+        match = matcher.match(words)
+        if match.whole or not concept or not (name := self._coded_name(concept.number, role)):
+            return match
+        renamed = matcher.match(self._renamed(words, concept, name, matcher))
+        return renamed if renamed.code and renamed.whole else match
+
+    def _renamed(self, words: Words, concept: Concept, name: Words, matcher: Matcher) -> Words:
+        """The phrase, with this name in place of the concept's name that it has, or else of all but its modifiers."""
+        keys = word_keys(words, english=True)
+        named = next(filter(set(keys).issuperset, self._names(concept.number)), None)
+        kept = [key not in named for key in keys] if named else list(map(matcher.is_modifier, words))
+        at = kept.index(False) if False in kept else len(words)
+        return (*words[:at], *name, *(word for word, keep in zip(words[at:], kept[at:], strict=True) if keep))
+
+    def _keys_of_names(self, concept: int) -> list[frozenset[str]]:
+        """The longest first."""
+        names = self._index.names_of(self._index.concept(concept))
+        return sorted((frozenset(word_keys(words_of(name), english=True)) for name in names), key=len, reverse=True)
+
+    def _choose_name(self, concept: int, role: str) -> Words | None:
+        """The preferred name, if it has a code; else a name with the code that most of the others agree on."""
+        matcher, votes, voters = _MATCHERS[role](), Counter[Code](), dict[Code, Words]()
+        for number, name in enumerate(self._index.names_of(self._index.concept(concept))[:_MOST_NAMES]):
+            words = tuple(words_of(name))
+            code, whole = matcher.match(words)
+            if not number and (whole or role != PROBLEM):  # a class of drugs or a panel has members among its names
+                return words if code else None
+            if code and whole:
+                votes[code] += min(
+                    len(words), 2
+                )  # one word alone, such as `mottling`, may mean another thing in ICD-10-CM
+                voters.setdefault(code, words)
+        return next((voters[code] for code, count in votes.items() if 2 * count > max(votes.total(), 2)), None)
+
+    def _code_of(self, concept: Concept, system: str, words: Words) -> Code | None:
+        """The concept's own code. ICD-10-CM's is completed, and RxNorm's becomes the ingredient's."""
+        own = [code.partition(":")[2] for code in concept.codes if code.upper().startswith(f"{system}:")]
+        if not own:
+            return None
+        if system not in ROLE_OF:
+            return Code(f"{system}:{own[0]}", concept.name)
+        if system not in concept.sources or not self._is_all_of(words, concept, _MATCHERS[ROLE_OF[system]]()):
+            return None  # another vocabulary's cross-reference may be stale
+        if system == ICD10CM:
+            codes = {diagnoses().billable(code, words) for code in own}
+        elif system == RXNORM and not drugs().lacks_code(concept.name):
+            codes = set(map(drugs().of_rxcui, own))
+        else:  # LOINC's parts and answers, such as LP15098-4, are no tests
+            codes = {Code(f"{system}:{code}", concept.name) for code in own if code[0].isdigit()}
+        codes.discard(None)
+        return codes.pop() if len(codes) == 1 else None
+
+    def _is_all_of(self, words: Words, concept: Concept, matcher: Matcher) -> bool:
+        return self._index.language != ENGLISH or all(
+            map(matcher.is_modifier, self._renamed(words, concept, (), matcher))
+        )
+
+
+def _system(written: str, index: Index) -> str:
+    """UMLS's name for a code system: `SNOMED CT` is SNOMEDCT_US."""
+    name = re.sub("[ -]", "", written.upper())
+    name = _SPELLINGS.get(name, name)
+    if name in ROLE_OF or name in map(str.upper, index.settings["sources"]):
+        return name
+    if any(code.upper().startswith(f"{name}:") for n in range(len(index)) for code in index.concept(n).codes):
+        return name
+    known = ", ".join(dict.fromkeys([*ROLE_OF, *index.settings["sources"]]))
+    raise UsageError(f"--code-systems: no concept of the index has a code of {written}; there are {known}")

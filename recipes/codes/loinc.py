@@ -1,0 +1,71 @@
+"""Compiles, for each analyte and common specimen, the LOINC code that a laboratory most likely reports."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from conch_tools.linking.coding.labs import LabNames
+from conch_tools.linking.coding.tables import save_table
+from conch_tools.text.casing import ordinary_words
+from conch_tools.text.words import words
+from recipes.codes.sources import read_rows
+
+# The words that name each system in a note, the likeliest system first. Blood goes without saying.
+_SPECIMENS = {
+    **dict.fromkeys(["Ser/Plas", "Ser", "Plas", "Ser/Plas/Bld", "PPP", "Bld", "RBC"], ""),
+    "BldA": "arterial",
+    "Urine": "urine",
+    "Urine sed": "urine",
+    "CSF": "csf",
+    "Stool": "stool",
+    "Plr fld": "pleural",
+    "Periton fld": "peritoneal",
+    "Synv fld": "synovial",
+    "Sweat": "sweat",
+}
+_CLASSES = {"CHEM", "HEM/BC", "COAG", "SERO", "DRUG/TOX", "UA", "MICRO"}
+_PROPERTIES = ["MCnc", "CCnc", "ACnc", "NCnc", "RelTime", "PrThr", "SCnc", "Titr", "MCnt", "MRto", "Time", "LsCnc"]
+_DRUG_SCREENS = "DRUG/TOX", "Urine", "PrThr"
+
+
+def compile_loinc(folder: Path, out: Path) -> None:
+    frequent = {row["loinc"]: int(row["position"]) for row in read_rows(folder, "loinc-frequent.tsv")}
+    systems = list(_SPECIMENS)
+
+    def rank(row: dict[str, str]) -> tuple[int, ...]:
+        screen = (row["CLASS"], row["SYSTEM"], row["PROPERTY"]) == _DRUG_SCREENS
+        usual = -1 if screen else _PROPERTIES.index(row["PROPERTY"])
+        number = row["LOINC_NUM"]
+        unusual = frequent.get(number, len(frequent) + 1)
+        return unusual, usual, bool(row["METHOD_TYP"]), systems.index(row["SYSTEM"]), int(number[:-2])
+
+    names, records = LabNames(), dict[str, list[str]]()
+    rows = [row for row in read_rows(folder, "loinc-2.78-table-core.csv") if _is_routine(row)]
+    for row in sorted(rows, key=rank):
+        for analyte in _analytes(row):
+            specimen = _SPECIMENS[row["SYSTEM"]] or ("level" if row["CLASS"] == "DRUG/TOX" else "")
+            key = names.key(words(f"{analyte} {specimen}"))
+            if len(key) > 3 and key not in ordinary_words():
+                records.setdefault(key, [row["LOINC_NUM"], row["LONG_COMMON_NAME"]])
+    save_table(out, {}, records)
+
+
+def _is_routine(row: dict[str, str]) -> bool:
+    """A test of one specimen at one time, without a challenge."""
+    known = row["CLASS"] in _CLASSES and row["SYSTEM"] in _SPECIMENS and row["PROPERTY"] in _PROPERTIES
+    return known and row["TIME_ASPCT"] == "Pt" and "^" not in row["COMPONENT"] and row["STATUS"] == "ACTIVE"
+
+
+def _analytes(row: dict[str, str]) -> Iterator[str]:
+    """`Mitochondria Ab` is also written `anti-mitochondria`, and `Measles virus Ab.IgG` is `measles IgG`."""
+    component = row["COMPONENT"].replace("/", " ratio ")
+    yield component
+    yield (short := re.sub(r" (?:virus|sp)\b", "", component))
+    if " Ab.Ig" in short:
+        yield short.replace(" Ab.", " ")
+    if short.endswith(" Ab"):
+        yield from [f"anti {short}", f"anti {short.removesuffix(' Ab')}", f"anti{short}"]
+    if short.endswith((" DNA", " RNA")):
+        yield f"{short[:-4]} pcr"
+    if short.endswith("ate") and " " not in short:
+        yield f"{short[:-3]}ic acid"
