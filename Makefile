@@ -88,6 +88,7 @@ models: model-data .venv/.dev build/wheels/.ready build/models/notes.tagged buil
 	python -m recipes.correct_tags < build/models/notes.tagged > build/models/notes.conll
 	conch-train chunker $(CONCH_DATA)/treebanks/*.tar.gz build/models/notes.conll --out $(DATA)/en/english.chunker
 	conch-train vectors --vectors build/models/base.vectors --synonyms bundled --max-words 72000 --out $(DATA)/english.vectors
+	python -m recipes.graph --out $(DATA)/en/english.graph
 	CONCH_INDEX= conch-train labeller $(NOTES) --out $(DATA)/en/english.labeller
 
 build/wheels/.ready: | .venv/.run

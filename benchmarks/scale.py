@@ -11,6 +11,7 @@ from benchmarks.running import MTSAMPLES, PIPE, TWO_CORES, WORK, print_table, ru
 from benchmarks.speed import medians
 from conch_tools.index.default import bundled_index, open_index
 from conch_tools.index.sources.collection import Filters, Terminology
+from conch_tools.index.sources.release import open_release
 from conch_tools.index.sources.rrf import read_rrf
 from conch_tools.text.words import words
 
@@ -40,7 +41,8 @@ def _relations() -> list[object]:
     (folder / "MRREL.RRF").unlink(missing_ok=True)
     (folder / "MRREL.RRF").symlink_to(release(1) / "META/MRREL.RRF")
     started = time.perf_counter()
-    read_rrf(folder, Terminology(Filters()))
+    with open_release(folder) as tables:
+        read_rrf(tables, Terminology(Filters()))
     seconds = time.perf_counter() - started
     return [round(seconds), f"{seconds * 10.5 / 60:.0f}"]
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 from conch_tools.errors import InputError, UsageError
 from conch_tools.formats.exports import choose_columns
 from conch_tools.formats.layout import NoteLayout
+from conch_tools.index.inspection import Ancestry, find_concepts
 from conch_tools.index.vectors.models import Composition
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.mentions.settings import FinderSettings, chunker_file
@@ -44,6 +45,7 @@ class Extractor:
         sources: Sequence[str] = (),
         under: Sequence[str] = (),
         code_systems: Sequence[str] = (),
+        not_under: Sequence[str] = (),
         boundary: Literal["phrase", "term"] = "phrase",
         keep_all: bool = False,
         exhaustive: bool = False,
@@ -62,6 +64,7 @@ class Extractor:
             sources=_items(sources),
             under=_items(under),
             code_systems=_items(code_systems),
+            not_under=_items(not_under),
             boundary=Boundary(boundary),
             keep_all=keep_all,
             exhaustive=exhaustive,
@@ -84,6 +87,7 @@ class Extractor:
             attribute_words=_path(attribute_words),
         )
         self._stages = Stages(settings)
+        self._ancestry = Ancestry(self._stages.index)
 
     def extract(self, text: str, doc: str = "note") -> list[Span]:
         """The mentions of one note, as conch-extract's records."""
@@ -92,6 +96,14 @@ class Extractor:
     def extract_notes(self, notes: Iterable[Mapping[str, Any]]) -> Iterator[Span]:
         """The mentions of a stream of notes, each with `id`, `text` and perhaps `meta`. It reads some notes ahead."""
         return self._stages.mentions(_note(note, number) for number, note in enumerate(notes, 1))
+
+    def find(self, name_or_code: str) -> list[dict[str, Any]]:
+        """The concepts with this name, id or code, as `conch-index --find` describes them. There may be none."""
+        return find_concepts(self._stages.index, name_or_code)
+
+    def is_a(self, concept: str | None, ancestor: str) -> bool:
+        """Whether `under=ancestor` would keep the concept. Both are ids or codes; an unlinked mention's is None."""
+        return self._ancestry.is_a(concept, ancestor)
 
 
 def extract_dataframe(

@@ -2,15 +2,16 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from conch_tools.cli import options
 from conch_tools.cli.options import comma_list
 from conch_tools.cli.running import new_app, print_text
-from conch_tools.errors import UsageError
+from conch_tools.errors import InputError, UsageError
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.index.vectors.models import Method, Operation
 
@@ -21,7 +22,7 @@ app = new_app()
 def main(
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE...]", help="RRF folders or zips, OBO files, tables of terms, or `bundled`."),
+        typer.Argument(metavar="[SOURCE...]", help="RRF or Athena downloads, OBO files, term tables, or `bundled`."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The index to write.")] = None,
     vectors: Annotated[
@@ -47,13 +48,16 @@ def main(
     name_sources: Annotated[
         str | None, typer.Option(metavar="SOURCES", help="Take names, codes and relations only from these sources.")
     ] = None,
+    hierarchy_sources: Annotated[
+        str | None, typer.Option(metavar="SOURCES", help="Take is-a links only from these sources.")
+    ] = None,
     types: options.Types = None,
     suppressed: Annotated[bool, typer.Option("--suppressed", help="Keep suppressed and obsolete rows too.")] = False,
     label_map: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A table of your own labels, with the columns type and label.")
     ] = None,
     graph_names: Annotated[
-        int, typer.Option(metavar="N", min=0, help="The most bags of words in the graph; about 700 bytes each.")
+        int, typer.Option(metavar="N", min=0, help="The most bags of words in the graph; 260 bytes each.")
     ] = 2_000_000,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="How many cores to use. Default: all; 1 is reproducible.")
@@ -62,6 +66,9 @@ def main(
     find: Annotated[
         str | None, typer.Option(metavar="NAME_OR_CODE", help="Show a concept with its names, parents and children.")
     ] = None,
+    descendants: Annotated[
+        str | None, typer.Option(metavar="IDS", help="List the concepts that `--under` would keep: id, name and label.")
+    ] = None,
     index: options.IndexPath = None,
     json: options.Json = False,
     version: options.Version = False,
@@ -69,11 +76,17 @@ def main(
     """Build an index of concepts from terminologies, or look into one."""
     from conch_tools.index.inspection import as_lines
 
-    if info or find is not None:
+    link_sources = frozenset(map(str.upper, comma_list(hierarchy_sources)))
+    if questions := info + (find is not None) + (descendants is not None):
         given = [*map(Path, inputs or []), *([index] if index else [])]
         if out or len(given) > 1:
-            raise UsageError("--info and --find look into one index and write none; build it in a separate call")
-        _look_into(given[0] if given else None, find, json)
+            raise UsageError("--info, --find and --descendants look into one index and write none; build it apart")
+        if descendants is None:
+            _describe(given[0] if given else None, find, json)
+        elif questions > 1 or not comma_list(descendants):
+            raise UsageError("--descendants needs an id or a code, and goes without --info and --find")
+        else:
+            _list_descendants(given[0] if given else None, comma_list(descendants), link_sources, json)
         return
     if not inputs or not out:
         raise UsageError("name a source and the file to write, as in: conch-index META/ --out umls.conch")
@@ -95,6 +108,7 @@ def main(
         expand_types(comma_list(types)),
         suppressed,
         defined_only,
+        link_sources,
     )
     weights = InverseFrequency(note["text"] for note in whole_notes(read_notes(idf, NoteLayout()))) if idf else None
     paper = PaperSettings(operation, not flat_context, weights) if method is Method.PAPER else None
@@ -103,15 +117,27 @@ def main(
     print(*as_lines(build_index(inputs, out, settings)), sep="\n", file=sys.stderr)
 
 
-def _look_into(path: Path | None, query: str | None, json: bool) -> None:
-    import orjson
-
+def _describe(path: Path | None, query: str | None, json: bool) -> None:
     from conch_tools.index.default import open_index
     from conch_tools.index.inspection import as_lines, describe_index, find_concepts
 
     index = open_index(path)
     descriptions = [describe_index(index)] if query is None else find_concepts(index, query)
-    if json:
-        print_text("\n".join(orjson.dumps(description).decode() for description in descriptions))
-    else:
-        print_text("\n\n".join("\n".join(as_lines(description)) for description in descriptions))
+    if not descriptions:
+        raise InputError("no concept has that name, id or code; conch-link --all --top 5 shows the nearest names")
+    print_text(_json_lines(descriptions) if json else "\n\n".join("\n".join(as_lines(own)) for own in descriptions))
+
+
+def _list_descendants(path: Path | None, identifiers: Sequence[str], sources: frozenset[str], json: bool) -> None:
+    from conch_tools.index.default import open_index
+    from conch_tools.index.inspection import descendants
+
+    concepts = descendants(open_index(path), identifiers, sources)
+    rows = (f"{own['cui']}\t{own['name']}\t{own['label'] or ''}" for own in concepts)
+    print_text(_json_lines(concepts) if json else "\n".join(rows))
+
+
+def _json_lines(records: list[dict[str, Any]]) -> str:
+    import orjson
+
+    return "\n".join(orjson.dumps(record).decode() for record in records)

@@ -143,6 +143,7 @@ CodeSystems = Annotated[
     str | None,
     typer.Option(metavar="SOURCES", help="Take `code` from the first of these that has one, such as SNOMEDCT_US,LNC."),
 ]
+NotUnder = Annotated[str | None, typer.Option(metavar="IDS", help="Leave out mentions at or below these concepts.")]
 RulesPath = Annotated[
     Path | None, typer.Option("--rules", metavar="FILE", help="Your own table of cues, which extends the bundled one.")
 ]

@@ -9,6 +9,7 @@ VECTORS = ENGLISH.parent / "english.vectors"
 FINDER = ENGLISH / "english.finder"
 LABELLER = ENGLISH / "english.labeller"
 RANKER = ENGLISH / "english.ranker"
+GRAPH = ENGLISH / "english.graph"
 VOCABULARY = ENGLISH / "vocabulary"
 
 

@@ -58,16 +58,16 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
     if settings.filters.language != ENGLISH and settings.vectors == data.VECTORS:
         warn("the bundled vectors are English, so only exact names will link well; give others with --vectors")
     vectors = read_vectors(settings.vectors, standardise=settings.paper is None)
-    catalogue, hierarchy, description = _catalogue(read_sources(sources, settings.filters), settings)
+    catalogue, hierarchy, description = catalogue_of(read_sources(sources, settings.filters), settings)
     if not len(catalogue.concepts):
         raise InputError(f"{', '.join(sources)}: no concept is left to index; check the files and the filters")
     if settings.paper:
-        vectors, graph = paper_vectors(vectors, *settings.paper), None
+        vectors = paper_vectors(vectors, *settings.paper)
         searched = {"concept_vectors": concept_vectors(catalogue.descriptions(), len(catalogue.concepts), vectors)}
         size = {"concept vectors": int(searched["concept_vectors"].any(axis=1).sum())}
     else:
-        graph, searched = name_graph(catalogue, vectors, settings.graph_names, settings.jobs)
-        size = {"graph nodes": graph["cur_element_count"]}
+        searched = name_graph(catalogue, vectors, settings.graph_names, settings.jobs)
+        size = {"graph nodes": len(searched["graph.links"])}
     counts = {
         "concepts": len(catalogue.concepts),
         "names": len(catalogue.names),
@@ -83,7 +83,6 @@ def build_index(sources: Sequence[str], out: Path, settings: BuildSettings) -> d
         "counts": counts,
         "vectors": vectors.settings,
         "vectors_file": "bundled" if settings.vectors == data.VECTORS else settings.vectors.name,
-        "graph": graph,
     }
     arrays = nest("vectors", vectors.arrays) | catalogue.arrays() | nest("hierarchy", hierarchy) | searched
     model_file.save(out, KIND, header, arrays)
@@ -95,7 +94,10 @@ def _is_social(entry: Entry) -> bool:
     return bool(may_be) and is_substance_use(entry.names[0][0])
 
 
-def _catalogue(terminology: Terminology, settings: BuildSettings) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
+def catalogue_of(
+    terminology: Terminology, settings: BuildSettings
+) -> tuple[Catalogue, dict[str, Array], dict[str, Any]]:
+    """The labelled concepts and their names, the hierarchy, and what the index's header says of them."""
     label_map = settings.label_map
     catalogue = Catalogue(terminology.filters.language, terminology.counts, screen=settings.paper is None)
     kept = np.full(len(terminology.numbers), -1, np.int32)
@@ -132,5 +134,6 @@ def _catalogue(terminology: Terminology, settings: BuildSettings) -> tuple[Catal
         "sources": dict(sorted(sources.items())),
         "labels": dict(sorted(labels.items())),
         "default_labels": label_map == DEFAULT_LABELS and by_type > 0,
+        "link_origins": list(terminology.origins),
     }
-    return catalogue, pack_hierarchy(terminology.links(), kept), description
+    return catalogue, pack_hierarchy(terminology.links(), terminology.link_origins(), kept), description

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import msgpack
 import numpy as np
 
-from conch_tools.index.names import generic_words, is_acronym, name_key, without_clutter
+from conch_tools.index.names import generic_heads, generic_words, is_acronym, name_key, without_clutter
 from conch_tools.index.sources.collection import Entry
-from conch_tools.schema import ENGLISH
+from conch_tools.schema import ENGLISH, SOCIAL
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.model_file import nest
 from conch_tools.storage.packed import BytesPacker, PackedBytes, key_hash, pack_keys
@@ -28,6 +28,7 @@ class Catalogue:
         self.language, self.counts, self._screen = language, counts, screen and language == ENGLISH
         self.concepts, self.definitions, self.names = BytesPacker(), BytesPacker(), BytesPacker()
         self.first_names = array("i", [0])  # of each concept, and one past the last
+        self.site_names = array("i")
         self.key_hashes, self.bag_hashes = array("Q"), array("Q")
         self.priorities = array("B")  # for a place in the graph: the lowest first
 
@@ -37,7 +38,9 @@ class Catalogue:
         if not names:
             self.counts["concepts left out: no usable name"] += 1
             return False
-        for key, name in names:
+        for key, name, listed in names:
+            if listed:
+                self.site_names.append(len(self.names))
             bag = sorted(key.split())
             fits = len(bag) <= MAX_GRAPH_WORDS and len(name) <= MAX_GRAPH_CHARACTERS
             self.names.add(name.encode())
@@ -50,10 +53,13 @@ class Catalogue:
         self.first_names.append(len(self.names))
         return True
 
-    def _usable_names(self, entry: Entry, label: str | None) -> list[tuple[str, str]]:
-        """Keys and names, one for each sequence of words. `Gout` stands for `GOUT`, as it matches in any case."""
-        kept: dict[tuple[str, ...], tuple[str, str]] = {}
-        screened = bool(label) and self._screen
+    def _usable_names(self, entry: Entry, label: str | None) -> list[tuple[str, str, bool]]:
+        """Keys, names and whether a site listed them, one for each sequence of words.
+
+        `Gout` stands for `GOUT`, as it matches in any case.
+        """
+        kept: dict[tuple[str, ...], tuple[str, str, bool]] = {}
+        screened = self._screen and label not in (None, SOCIAL)  # a habit's names are everyday words: `drinks`
         for written, listed in dict.fromkeys(entry.names):
             name = without_clutter(written)
             name_words = tuple(words(name))
@@ -62,8 +68,12 @@ class Catalogue:
                 self.counts["names left out: one letter, or none"] += 1
             elif screened and not listed and _is_everyday(key, name, entry):
                 self.counts["names left out: everyday words"] += 1
-            elif name_words not in kept or (is_acronym(kept[name_words][1]) and not is_acronym(name)):
-                kept[name_words] = key, name
+            elif name_words not in kept:
+                kept[name_words] = key, name, listed
+            else:
+                _, earlier, was_listed = kept[name_words]
+                spelling = name if is_acronym(earlier) and not is_acronym(name) else earlier
+                kept[name_words] = key, spelling, listed or was_listed
         return list(kept.values())
 
     def descriptions(self) -> Iterator[list[str]]:
@@ -79,6 +89,7 @@ class Catalogue:
             **nest("names", self.names.arrays()),
             **nest("keys", pack_keys(np.frombuffer(self.key_hashes, np.uint64))),
             "first_names": np.frombuffer(self.first_names, np.int32),
+            "site_names": np.frombuffer(self.site_names, np.int32),
         }
 
 
@@ -90,6 +101,8 @@ def _is_everyday(key: str, name: str, entry: Entry) -> bool:
         return (
             not (is_acronym(name) and len(name) <= 3) or name_key(_preferred_words(entry), ENGLISH) in generic_words()
         )
+    if key in generic_heads():  # SNOMED CT has `Deficit` as a synonym of malnutrition
+        return name_key(_preferred_words(entry)[:1], ENGLISH) != key
     # Some sources write every name in lower case, so they have `aids` for AIDS.
     if name in ordinary_words() and is_acronym(name.upper()) and name not in _preferred_words(entry):
         spellings = {written for written, _ in entry.names}

@@ -9,14 +9,15 @@ from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.index.file import Index
 
-# All that the bundled index is built from, besides the vocabulary and the vectors. A test checks that none is missing.
+# All that the bundled index is built from, besides the vocabulary, vectors and graph. A test checks the list.
 BUILT_WITH = (
     "index/**/*.py",
-    "storage/matrices.py",
-    "storage/model_file.py",
-    "storage/packed.py",
+    "schema.py",
+    "storage/*.py",
     "text/casing.py",
     "text/words.py",
+    "data/__init__.py",
+    "data/en/generic-heads.txt",
     "data/en/generic-words.txt",
     "data/en/ordinary-words.txt",
     "data/en/semantic-groups.tsv",
@@ -70,7 +71,7 @@ def _recipe_fingerprint() -> str:
     checksum, package = xxhash.xxh3_64(), data.ENGLISH.parents[1]
     for path in sorted(path for pattern in BUILT_WITH for path in package.glob(pattern)):
         checksum.update(path.read_bytes())
-    for path in (*sorted(data.VOCABULARY.glob("*.gz")), data.VECTORS):
+    for path in (*sorted(data.VOCABULARY.glob("*.gz")), data.VECTORS, data.GRAPH):
         with path.open("rb") as file:
             file.seek(-64, os.SEEK_END)  # gzip and our files end in a checksum
             checksum.update(file.read())

@@ -2,15 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgpack
 
-from conch_tools.index.hierarchy import Hierarchy
+from conch_tools.errors import UsageError
+from conch_tools.index.graph import Graph, from_hnswlib
+from conch_tools.index.hierarchy import Hierarchy, Origin
 from conch_tools.index.names import name_key
+from conch_tools.index.systems import system_name
 from conch_tools.index.vectors.models import Method
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.storage import model_file
@@ -18,10 +21,7 @@ from conch_tools.storage.matrices import Floats
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
 
-if TYPE_CHECKING:
-    from conch_tools.index.graph import Graph
-
-KIND = model_file.Kind("index", 1, "conch-index")
+KIND = model_file.Kind("index", 2, "conch-index")
 
 
 class Concept(NamedTuple):
@@ -46,7 +46,7 @@ class Index:
         self.path = path
         self._stored = model_file.load(path, KIND)
         self.settings, arrays = self._stored.settings, self._stored.arrays
-        self.fingerprint = self._stored.fingerprint
+        self.fingerprint, self.format = self._stored.fingerprint, self._stored.version
         self.language: str = self.settings["filters"]["language"]
         self.vectors = WordVectors(self.settings["vectors"], unnest("vectors", arrays))
         self._concepts = PackedBytes(unnest("concepts", arrays))
@@ -59,7 +59,8 @@ class Index:
             self.concept_vectors: Floats = arrays["concept_vectors"]
         else:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
-        self.hierarchy = Hierarchy(unnest("hierarchy", arrays), len(self._concepts))
+        origins = [Origin(*origin) for origin in self.settings.get("link_origins", ())]
+        self.hierarchy = Hierarchy(unnest("hierarchy", arrays), origins, len(self._concepts))
         self.concept = lru_cache(50_000)(self._concept)
         self.name = lru_cache(100_000)(self._name)
 
@@ -67,12 +68,12 @@ class Index:
         return len(self._concepts)
 
     @cached_property
-    def graph(self) -> "Graph":
-        from conch_tools.index.graph import Graph
-
-        graph = Graph(self.settings["graph"], unnest("graph", self._stored.arrays))
-        self._stored.release()
-        return graph
+    def graph(self) -> Graph:
+        arrays = unnest("graph", self._stored.arrays)
+        if self.format == 1:
+            arrays = from_hnswlib(self.settings["graph"] | arrays)
+            self._stored.release()
+        return Graph(arrays)
 
     def _concept(self, number: int) -> Concept:
         return Concept(number, *msgpack.unpackb(self._concepts[number]))
@@ -92,6 +93,14 @@ class Index:
     def names_of(self, concept: Concept) -> list[str]:
         return list(map(self._names.string, range(*self._first_names[concept.number : concept.number + 2])))
 
+    def site_names(self) -> list[str]:
+        """The names from a site's own tables of terms. Format 1 records only which concepts those tables name."""
+        if self.format > 1:
+            return list(map(self._names.string, self._stored.arrays["site_names"].tolist()))
+        tables = {own["name"].split(".")[0].upper() for own in self.settings["inputs"] if own["format"] == "table"}
+        concepts = map(self._concept, range(len(self) if tables else 0))
+        return [name for own in concepts if not tables.isdisjoint(own.sources) for name in self.names_of(own)]
+
     def definitions_of(self, concept: Concept) -> list[str]:
         return [text for text in self._definitions.string(concept.number).split("\0") if text]
 
@@ -103,15 +112,31 @@ class Index:
         """The concept with this id or, failing that, those with this code, with or without its source."""
         if concept := self.with_id(code) or self.with_id(code.upper()):
             return [concept]
-        arrays, wanted = unnest("concepts", self._stored.arrays), code.upper()
+        system, _, value = code.partition(":")
+        spellings = {code, code.upper()} | ({f"{system_name(system)}:{value}"} if value else set())
+        arrays, wanted = unnest("concepts", self._stored.arrays), {spelling.upper() for spelling in spellings}
         found = (  # in msgpack, what follows an id or a code starts with a byte over 127
             match.start()
-            for spelling in {code, wanted} - {""}
+            for spelling in spellings - {""}
             for match in re.finditer(re.escape(spelling.encode()) + rb"(?=[\x80-\xff])", arrays["content"].data)
         )
         numbers = sorted({bisect_right(arrays["offsets"].data, position) - 1 for position in found})
         return [
             concept
             for concept in map(self.concept, numbers)
-            if any(wanted in (own.upper(), own.upper().partition(":")[2]) for own in (concept.id, *concept.codes))
+            if any(wanted & {own.upper(), own.upper().partition(":")[2]} for own in (concept.id, *concept.codes))
         ]
+
+    def branches(self, identifiers: Iterable[str], asked_by: str, sources: Collection[str] = ()) -> set[int]:
+        """The numbers of the concepts with these ids or codes, and of all below them."""
+        return self.hierarchy.at_or_below(self.numbers_of(identifiers, asked_by), sources)
+
+    def numbers_of(self, identifiers: Iterable[str], asked_by: str) -> list[int]:
+        """The numbers of the concepts with these ids or codes. `asked_by` names the flag, if one is unknown."""
+        numbers = []
+        for identifier in identifiers:
+            if not (found := self.with_id_or_code(identifier)):
+                remedy = "look it up with conch-index --find"
+                raise UsageError(f"{asked_by}: no concept has the id or code {identifier}; {remedy}")
+            numbers += [concept.number for concept in found]
+        return numbers

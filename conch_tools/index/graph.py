@@ -1,64 +1,112 @@
-"""The HNSW graph of name vectors, kept as plain arrays in the index file."""
+"""The graph of name vectors, searched where it lies in the index file.
 
-from collections.abc import Iterable, Iterator, Mapping
+hnswlib builds it (graph_build.py), but could search only a private copy, which takes longer to make than a note takes
+to extract. So this is HNSW's beam search of the bottom layer, for many queries at once. A comparison with evenly
+spaced nodes does the work of the upper layers.
+
+Vectors and queries are rounded to whole numbers, so their products are exact, whatever the batch or the processor.
+"""
+
+from collections.abc import Iterator, Mapping
+from math import isqrt
 from typing import Any
 
-import hnswlib
 import numpy as np
 
-from conch_tools.storage.matrices import Array, Floats, nearest_rows
+from conch_tools.storage.matrices import Array, Floats, nearest_rows, unit
 
-LINKS = 16
-BUILD_BREADTH = 100
-SEARCH_BREADTH = 72
-_EXHAUSTIVE_ROWS = 1 << 15
+SEARCH_BREADTH = 28
+_EXPANDED_SHARE = 8  # an eighth of the beam is expanded at each step
+_STARTS = 6
+_EXHAUSTIVE_NODES = 2048  # so small a graph is quicker to read whole
+_QUERIES_AT_ONCE = 32  # their neighbours' vectors stay in the processor's cache
+_BLOCK_ROWS = 1 << 14
+_LARGEST = 127
+_EXACT = 1 << 24  # float32 holds every whole number up to this
+
+# A candidate is one integer, so that sorting a beam is quick: its distance, its node, and a bit if not yet expanded.
+_NONE = np.int64(1 << 62)
+_DISTANCE_STEPS = 1 << 23
+_NODE_BITS = 0xFFFFFFFF
 
 
-def build_graph(
-    blocks: Iterable[Floats], capacity: int, dimensions: int, jobs: int
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Settings and arrays for unit vectors, numbered as they come. Only a one-job build is reproducible."""
-    graph = hnswlib.Index("ip", dimensions)
-    graph.init_index(max(capacity, 1), LINKS, BUILD_BREADTH, random_seed=0)
-    for block in blocks:
-        if len(block):
-            graph.add_items(block, num_threads=jobs)
-    (state,) = graph.__getstate__()
-    state.update(seed=0, num_threads=1, max_elements=max(state["cur_element_count"], 1))
-    order = np.argsort(state["label_lookup_external"])  # it comes in a hash table's order
-    for name in ("label_lookup_external", "label_lookup_internal"):
-        state[name] = state[name][order]
-    state["element_levels"] = state["element_levels"][: state["cur_element_count"]]
-    arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
-    return {name: value for name, value in state.items() if name not in arrays}, arrays
+def whole_numbers(rows: Floats, largest: int = _LARGEST) -> tuple[Floats, Floats]:
+    """Each row scaled up to `largest` and rounded, and the factors that give the rounded rows a length of one."""
+    peaks = np.maximum(np.abs(rows).max(axis=1, keepdims=True, initial=0), np.float32(1e-12))
+    rounded = np.rint(rows * (np.float32(largest) / peaks))
+    lengths = np.sqrt(np.einsum("ij,ij->i", rounded, rounded, dtype=np.float64))
+    return rounded, (1 / np.maximum(lengths, 1)).astype(np.float32)
+
+
+def from_hnswlib(state: Mapping[str, Any]) -> dict[str, Array]:
+    """A Graph's arrays from hnswlib's state, which is also what an index of format 1 holds."""
+    size, width = state["cur_element_count"], state["max_M0"]
+    rows = state["data_level0"].reshape(-1, state["size_data_per_element"])[:size]
+    labels = rows[:, state["label_offset"] :].copy().view(np.int64)[:, 0].astype(np.int32)
+    vectors, scales = np.empty((size, state["dim"]), np.int8), np.empty(size, np.float32)
+    links = np.empty((size, width), np.int32)
+    for start in range(0, size, _BLOCK_ROWS):
+        block, nodes = rows[start : start + _BLOCK_ROWS], labels[start : start + _BLOCK_ROWS]
+        floats = block[:, state["offset_data"] : state["label_offset"]].copy().view(np.float32)
+        vectors[nodes], scales[nodes] = whole_numbers(floats)
+        listed = block[:, : state["offset_data"]].copy().view(np.int32)  # a count, then the neighbours
+        is_used = np.arange(width) < listed[:, :1] & 0xFFFF
+        links[nodes] = np.where(is_used, labels[listed[:, 1:] * is_used], nodes[:, None])
+    return {"vectors": vectors, "scales": scales, "links": links}
 
 
 class Graph:
-    """hnswlib copies the arrays into private memory; workers forked afterwards share that copy."""
+    """`links` has a row of neighbours for each node, filled up with the node itself."""
 
-    def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-        self._settings, self._arrays = settings, arrays
-        self.size: int = settings["cur_element_count"]
-        self._graph = hnswlib.Index({**settings, **arrays})
-        self._graph.set_ef(SEARCH_BREADTH)
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._vectors, self._scales, self._links = arrays["vectors"], arrays["scales"], arrays["links"]
+        self.size, dimensions = self._vectors.shape
+        self._largest_in_query = _EXACT // (_LARGEST * dimensions)
+        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1))
+        self._entry_columns = np.ascontiguousarray(self._vectors[self._entries].T, np.float32)
 
     def nearest(self, queries: Floats, count: int, exhaustive: bool = False) -> tuple[Array, Floats]:
-        """For each unit query, up to `count` nodes and their cosines, nearest first."""
+        """For each query, up to `count` nodes and their cosines, nearest first."""
         count = min(count, self.size)
-        if not exhaustive and count and len(queries):
-            try:
-                nodes, distances = self._graph.knn_query(queries, count, num_threads=1)
-                return nodes.astype(np.intp), 1 - distances
-            except RuntimeError:  # a search reached fewer than `count` nodes
-                if len(queries) > 1:
-                    answers = [self.nearest(query[None], count) for query in queries]
-                    return np.concatenate([a[0] for a in answers]), np.concatenate([a[1] for a in answers])
-        return nearest_rows(queries, self._blocks(), count)
+        rounded, scales = whole_numbers(queries, self._largest_in_query)
+        if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count) or not count or not len(queries):
+            return nearest_rows(unit(rounded), self._blocks(), count)
+        blocks = (slice(start, start + _QUERIES_AT_ONCE) for start in range(0, len(queries), _QUERIES_AT_ONCE))
+        breadth = max(count, SEARCH_BREADTH)
+        found = np.concatenate([self._search(rounded[block], scales[block], breadth)[:, :count] for block in blocks])
+        nodes, cosines = (found & _NODE_BITS) >> 1, (1 - (found >> 32) / _DISTANCE_STEPS).astype(np.float32)
+        if len(short := np.flatnonzero(found[:, -1] == _NONE)):  # the search reached fewer than `count` nodes
+            nodes[short], cosines[short] = nearest_rows(unit(rounded[short]), self._blocks(), count)
+        return nodes, cosines
+
+    def _search(self, queries: Floats, scales: Floats, breadth: int) -> Array:
+        """Each query's beam, once all its candidates have been expanded."""
+        beams = np.full((len(queries), breadth), _NONE)
+        entries = self._candidates(queries @ self._entry_columns, self._entries, scales)
+        beams[:, :_STARTS] = np.sort(entries, axis=1)[:, :_STARTS]
+        done, active = beams.copy(), np.arange(len(queries))
+        while len(active):
+            rows = np.arange(len(active))[:, None]
+            best = np.argsort((beams & 1) == 0, axis=1, kind="stable")[:, : breadth // _EXPANDED_SHARE]
+            beams[rows, best] = expanded = beams[rows, best] & ~1
+            nodes = self._links.take((expanded & _NODE_BITS) >> 1, axis=0).reshape(len(active), -1)
+            products = (self._vectors.take(nodes, axis=0).astype(np.float32) @ queries[:, :, None])[:, :, 0]
+            merged = np.concatenate([beams, self._candidates(products, nodes, scales)], axis=1)
+            merged.sort(axis=1)
+            merged[:, 1:][merged[:, 1:] == merged[:, :-1] | 1] = _NONE  # a node that the beam already has
+            merged.sort(axis=1)
+            beams = merged[:, :breadth]
+            if not (goes_on := (beams & 1).any(axis=1)).all():
+                done[active] = beams
+                active, beams, queries, scales = active[goes_on], beams[goes_on], queries[goes_on], scales[goes_on]
+        return done
+
+    def _candidates(self, products: Floats, nodes: Array, query_scales: Floats) -> Array:
+        distances = np.maximum(1 - products * self._scales.take(nodes) * query_scales[:, None], 0)
+        candidates: Array = (distances * _DISTANCE_STEPS).astype(np.int64) << 32 | (nodes.astype(np.int64) << 1 | 1)
+        return candidates
 
     def _blocks(self) -> Iterator[tuple[Array, Floats]]:
-        settings = self._settings
-        rows = self._arrays["data_level0"].reshape(self.size, settings["size_data_per_element"])
-        for start in range(0, self.size, _EXHAUSTIVE_ROWS):
-            part = rows[start : start + _EXHAUSTIVE_ROWS]
-            vectors = part[:, settings["offset_data"] : settings["label_offset"]].copy().view(np.float32)
-            yield part[:, settings["label_offset"] :].copy().view(np.int64)[:, 0], vectors
+        for start in range(0, self.size, _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            yield np.arange(self.size)[block], self._vectors[block] * self._scales[block, None]

@@ -1,10 +1,11 @@
-"""What `conch-index --info` and `--find` print."""
+"""What `conch-index --info`, `--find` and `--descendants` print."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from conch_tools.errors import InputError
-from conch_tools.index.file import KIND, Concept, Index
+from conch_tools.errors import UsageError
+from conch_tools.index.file import Concept, Index
 from conch_tools.text.words import words
 
 
@@ -12,7 +13,7 @@ def describe_index(index: Index) -> dict[str, Any]:
     settings, vectors = index.settings, index.vectors
     return {
         "fingerprint": index.fingerprint,
-        "format": KIND.version,
+        "format": index.format,
         "method": settings["method"],
         "inputs": [" ".join(filter(None, source.values())) for source in settings["inputs"]],
         "language": index.language,
@@ -28,15 +29,35 @@ def describe_index(index: Index) -> dict[str, Any]:
         **settings["counts"],
         "labels": {label or "(none)": count for label, count in settings["labels"].items()},
         "sources": settings["sources"],
+        "hierarchy sources": index.hierarchy.sources,
     }
 
 
 def find_concepts(index: Index, query: str) -> list[dict[str, Any]]:
+    """Describe the concepts with this name or, failing that, with this id or code."""
     concepts = {name.concept.number: name.concept for name in index.named(words(query))}
     found = list(concepts.values()) or index.with_id_or_code(query.strip())
-    if not found:
-        raise InputError("no concept has that name, id or code; conch-link --all --top 5 shows the nearest names")
     return [_describe_concept(index, concept) for concept in found]
+
+
+class Ancestry:
+    """Says whether one concept is at or below another, for many pairs."""
+
+    def __init__(self, index: Index) -> None:
+        self._numbers = lru_cache(100_000)(lambda identifier: index.numbers_of([identifier], "is_a"))
+        self._branch = lru_cache(256)(lambda identifier: index.branches([identifier], "is_a"))
+
+    def is_a(self, concept: str | None, ancestor: str) -> bool:
+        return not self._branch(ancestor).isdisjoint(() if concept is None else self._numbers(concept))
+
+
+def descendants(index: Index, identifiers: Sequence[str], sources: frozenset[str]) -> list[dict[str, Any]]:
+    """The concepts that `--under` would keep, by id."""
+    if unknown := sources - {source.upper() for source in index.hierarchy.sources}:
+        known = ", ".join(index.hierarchy.sources) or "sources that it did not record"
+        raise UsageError(f"--hierarchy-sources: no link is from {min(unknown)}; its links are from {known}")
+    concepts = map(index.concept, sorted(index.branches(identifiers, "--descendants", sources)))
+    return [{"cui": concept.id, "name": concept.name, "label": concept.label} for concept in concepts]
 
 
 def _describe_concept(index: Index, concept: Concept) -> dict[str, Any]:

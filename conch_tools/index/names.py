@@ -15,7 +15,8 @@ _TAGS = (
     "navigational concept|context-dependent category|diagnosis|symptom|physical finding|history|treatment|"
     "medication|lab test|disease|disease/finding|chemical/ingredient|ambiguous|dup|epc|moa|brand name|"
     "cell structure|disposition|dose form|ethnic group|racial group|geographic location|life style|physical force|"
-    "record artifact|role|social concept|staging scale|unit of presentation"
+    "record artifact|role|social concept|staging scale|unit of presentation|"
+    "va product|va class|clinical|pe|pk|tc|apc|cs|ext|supplier|real clinical drug|intended site|virtual clinical drug"
 )
 _PREFIX = re.compile(r"\[[DMQSVX]O?\] ?")
 _ENDING = re.compile(
@@ -50,6 +51,12 @@ def generic_words(in_phrases: bool = False) -> frozenset[str]:
     """The keys of English words that name nothing clinical alone, or not even in a phrase of such words."""
     lines = (line for line, *only_alone in data.rows("generic-words.txt") if not (in_phrases and only_alone))
     return frozenset(_english_stem(word) for line in lines for word in line.split())
+
+
+@cache
+def generic_heads() -> frozenset[str]:
+    """The keys of nouns such as `deficit`, which say what is wrong only with other words."""
+    return frozenset(_english_stem(word) for (line,) in data.rows("generic-heads.txt") for word in line.split())
 
 
 def name_key(words: Iterable[str], language: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 
-from conch_tools.errors import UsageError
 from conch_tools.index.file import Concept, Index
 from conch_tools.index.semantic_types import expand_types
 from conch_tools.linking.settings import LinkSettings
@@ -14,12 +13,14 @@ class ConceptFilter:
         self.labels = {label.casefold() for label in settings.labels}
         self._types = expand_types(settings.types)
         self._sources = {source.upper() for source in settings.sources}
-        self._below = index.hierarchy.at_or_below(_roots(index, settings.under)) if settings.under else None
+        self._below = index.branches(settings.under, "--under") if settings.under else None
+        self._left_out = index.branches(settings.not_under, "--not-under") if settings.not_under else set()
         self.restricts_concepts = bool(self._types or self._sources)
         _warn_of_unknown("label", settings.labels, index.settings["labels"])
         _warn_of_unknown("source", settings.sources, index.settings["sources"])
-        if settings.under and not len(index.hierarchy):
-            warn("the index has no hierarchy, so --under keeps only those very concepts; build it with MRREL.RRF")
+        if (settings.under or settings.not_under) and not len(index.hierarchy):
+            effect = "--under keeps" if settings.under else "--not-under leaves out"
+            warn(f"the index has no hierarchy, so {effect} only those very concepts; build it with MRREL.RRF")
 
     def allows(self, concept: Concept) -> bool:
         """Whether it may be linked to."""
@@ -33,17 +34,7 @@ class ConceptFilter:
             return False
         if concept is None:
             return self._below is None and not self.restricts_concepts
-        return self._below is None or concept.number in self._below
-
-
-def _roots(index: Index, identifiers: Sequence[str]) -> list[int]:
-    roots = []
-    for identifier in identifiers:
-        found = index.with_id_or_code(identifier)
-        if not found:
-            raise UsageError(f"--under: no concept has the id or code {identifier}; look it up with conch-index --find")
-        roots += [concept.number for concept in found]
-    return roots
+        return (self._below is None or concept.number in self._below) and concept.number not in self._left_out
 
 
 def _warn_of_unknown(kind: str, asked: Sequence[str], known: Collection[str]) -> None:

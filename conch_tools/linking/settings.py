@@ -24,3 +24,4 @@ class LinkSettings(NamedTuple):
     keep_all: bool = False
     exhaustive: bool = False
     code_systems: Sequence[str] = ()
+    not_under: Sequence[str] = ()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conch_tools.index.file import Index
 from conch_tools.index.names import name_key
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.fields import term_of
@@ -29,12 +28,6 @@ class _Found(NamedTuple):
     first: int  # tokens
     stop: int
     match: Match
-
-
-def site_names(index: Index) -> list[str]:
-    tables = {own["name"].split(".")[0].upper() for own in index.settings["inputs"] if own["format"] == "table"}
-    concepts = map(index.concept, range(len(index) if tables else 0))
-    return [name for concept in concepts if not tables.isdisjoint(concept.sources) for name in index.names_of(concept)]
 
 
 class SiteTerms:

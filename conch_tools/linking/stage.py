@@ -22,7 +22,7 @@ from conch_tools.linking.overrides import NO_CONCEPT, read_overrides
 from conch_tools.linking.rank import Ranker, Request
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.settings import Boundary, LinkSettings
-from conch_tools.linking.site_terms import SiteTerms, site_names
+from conch_tools.linking.site_terms import SiteTerms
 from conch_tools.linking.tulkens import TopCosine
 from conch_tools.mentions.fallback import candidates_instead
 from conch_tools.reporting import warn
@@ -63,7 +63,7 @@ class Linker:
         self._top_cosine = TopCosine(index, settings, self._wanted) if index.method is Method.PAPER else None
         overrides = read_overrides(settings.overrides, index) if settings.overrides else {}
         self._terms = TermFinder(index, overrides)
-        own_names = chain(site_names(index), (name.text for names in overrides.values() for name in names))
+        own_names = chain(index.site_names(), (name.text for names in overrides.values() for name in names))
         self._site_terms = SiteTerms(() if self._top_cosine else own_names, self._terms, index.language)
         allows = self._wanted.allows if self._wanted.restricts_concepts else None
         self._ranker = Ranker(index, self._terms, allows, settings.exhaustive)

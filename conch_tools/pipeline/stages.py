@@ -71,7 +71,7 @@ class Stages:
         return ((int(span["doc"]), span) for span in self.mentions(numbered))
 
     def share(self) -> None:
-        """Before a fork: load the graph, which each worker would else copy, and keep the collector off shared pages."""
+        """Before a fork: open the graph, which for format 1 is a copy, and keep the collector off shared pages."""
         if self.index.method is Method.NAMES:
             _ = self.index.graph
         gc.freeze()

@@ -37,6 +37,7 @@ class Stored(NamedTuple):
     arrays: dict[str, Array]
     fingerprint: str
     memory: mmap.mmap
+    version: int
 
     def release(self) -> None:
         """Give back the pages read so far. They stay in the page cache, and return when next touched."""
@@ -76,7 +77,7 @@ def is_stored(path: Path) -> bool:
 
 
 def load(path: Path, kind: Kind) -> Stored:
-    """Map a file, after checking every byte: a damaged graph would crash hnswlib, or give wrong answers."""
+    """Map a file, after checking every byte: a damaged array would give wrong answers."""
     remedy = f"copy it again, or make it anew with {kind.made_by}"
     with path.open("rb") as file:
         preamble = file.read(_PREAMBLE.size)
@@ -99,7 +100,7 @@ def load(path: Path, kind: Kind) -> Stored:
         name: np.frombuffer(memory, dtype, int(np.prod(shape)), start + offset).reshape(shape)
         for name, (dtype, shape, offset) in header["arrays"].items()
     }
-    return Stored(header["settings"], arrays, checksum.hexdigest(), memory)
+    return Stored(header["settings"], arrays, checksum.hexdigest(), memory, version)
 
 
 def _checksum(descriptor: int, size: int) -> xxhash.xxh3_64:

@@ -1,6 +1,13 @@
 """A tiny invented release, and vectors small enough that an index of it builds at once."""
 
+import warnings
+
 import pytest
+
+from conch_tools.index.build import BuildSettings, build_index
+from conch_tools.index.default import bundled_index
+from conch_tools.index.file import Index
+from conch_tools.index.sources.collection import Filters
 
 WORDS = "asthma gout acute chronic fever pain chest cat kidney injury syndrome koorts diabetes type".split()
 
@@ -34,6 +41,14 @@ class Site:
         """The report of the build."""
         return self.sh(f"conch-index {arguments} --vectors tiny.vec --jobs 1 --out site.conch").stderr
 
+    def index(self, *sources, **filters):
+        """Builds it in this process, which is quicker than the command."""
+        folder = self.sh.folder
+        settings = BuildSettings(folder / "tiny.vec", Filters(**filters))
+        with warnings.catch_warnings(action="ignore"):
+            build_index([str(folder / source) for source in sources or ["META"]], folder / "site.conch", settings)
+        return Index(folder / "site.conch")
+
     def refusal(self, arguments="META", status=1):
         return self.sh.error(f"conch-index {arguments} --vectors tiny.vec --out site.conch", status=status)
 
@@ -52,3 +67,10 @@ class Site:
 @pytest.fixture
 def site(sh):
     return Site(sh)
+
+
+@pytest.fixture(scope="module")
+def bundled(module_sh):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONCH_CACHE", module_sh.environment["CONCH_CACHE"])
+        return Index(bundled_index())

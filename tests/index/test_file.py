@@ -30,7 +30,7 @@ def test_info_records_how_it_was_made(site, built):
     [
         (lambda content: content[:-100], "cut off"),
         (lambda content: content[:-100] + b"\x55" + content[-99:], "checksum differs"),
-        (lambda content: content[:20] + b"\x63" + content[21:], "version 99 is newer than 1; upgrade"),
+        (lambda content: content[:20] + b"\x63" + content[21:], "version 99 is newer than 2; upgrade"),
         (lambda content: b"", "not a conch index"),
     ],
 )

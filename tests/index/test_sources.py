@@ -154,3 +154,63 @@ def test_a_table_as_people_save_it(sh, site, table):
     site.build("terms.csv")
     concept = site.find("01")
     assert (concept["names"], concept["label"], concept["codes"]) == (["Gout", "Podagra"], "problem", ["ICD:M10"])
+
+
+def test_without_types_rxnorms_dose_forms_and_excipients_have_no_label(sh, site):
+    rows = [
+        (1, "MTHSPL", "SU", "METFORMIN HCL"),
+        (1, "RXNORM", "IN", "metformin"),
+        (2, "RXNORM", "DF", "Pack"),
+        (2, "RXNORM", "SY", "Packet"),
+        (3, "MTHSPL", "SU", "CHICKEN"),
+    ]
+    sh.write(
+        "rrf/RXNCONSO.RRF", "".join(f"{n}|ENG||||||1||||{by}|{kind}|{n}|{name}||N||\n" for n, by, kind, name in rows)
+    )
+    index = site.index("rrf")
+    assert [index.with_id(cui).label for cui in "123"] == ["treatment", None, None]
+
+
+def test_a_system_has_one_spelling_and_only_equivalent_references_count(sh, site):
+    xrefs = [
+        'SCTID:1 {source="DOID:9", source="MONDO:equivalentTo"}',
+        "SNOMEDCT_US_2025_09_01:2",
+        'SNOMEDCT_US:3 {source="MONDO:relatedTo"}',
+        'MESH:4 {source="skos:broadMatch"}',
+        "MESH:5",
+    ]
+    sh.write("own.obo", "[Term]\nid: X:1\nname: gout\n" + "".join(f"xref: {xref}\n" for xref in xrefs))
+    sh.write("own.csv", "id,name,codes\nX:1,gout,LOINC:6|SNOMED CT:7|Local:8\n")
+    index = site.index("own.obo", "own.csv")
+    codes = ["LNC:6", "Local:8", "MSH:5", "SNOMEDCT_US:1", "SNOMEDCT_US:2", "SNOMEDCT_US:7", "X:1"]
+    assert [concept.codes for concept in index.with_id_or_code("SCTID:2")] == [codes]
+
+
+def test_only_chebis_related_synonyms_are_names(sh, site):
+    synonyms = 'synonym: "aspirin" RELATED []\nsynonym: "C9H8O4" RELATED FORMULA []\n'
+    sh.write("own.obo", f"[Term]\nid: CHEBI:1\nname: some acid\n{synonyms}\n[Term]\nid: X:1\nname: gout\n{synonyms}")
+    index = site.index("own.obo")
+    assert [index.names_of(index.concept(number)) for number in (0, 1)] == [["some acid", "aspirin"], ["gout"]]
+
+
+def test_tags_are_dropped_and_a_bare_head_names_only_its_own_concept(site):
+    names = [("C1", "Gout [VA Product]"), ("C1", "Podagra (clinical)"), ("C1", "Deficit"), ("C2", "Deficit")]
+    site.release([site.atom(*row) for row in names], {"C1": "T047", "C2": "T033"})
+    index = site.index()
+    assert [index.names_of(index.concept(number)) for number in (0, 1)] == [["Gout", "Podagra"], ["Deficit"]]
+
+
+def test_the_index_knows_which_names_a_site_listed(sh, site):
+    site.release([site.atom("C1", "Asthma"), site.atom("C1", "GOUT"), site.atom("C2", "Fever")], {"C1": "T047"})
+    sh.write("own.csv", "id,name\nC1,tight chest\nC1,Gout\n")
+    assert site.index("META", "own.csv").site_names() == ["Gout", "tight chest"]
+    assert site.index().site_names() == []
+
+
+def test_substance_use_is_social_whatever_its_type_unless_there_is_a_label_map(sh, site):
+    site.release([site.atom("C1", "Ex-smoker (finding)"), site.atom("C2", "Fever")], {"C1": "T033", "C2": "T033"})
+    index = site.index()
+    assert [index.with_id(cui).label for cui in ("C1", "C2")] == ["social", "problem"]
+    sh.write("labels.csv", "type,label\nDISO,disease\n")
+    site.build("META --label-map labels.csv")
+    assert site.find("C1")["label"] == "disease"

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conch_tools.index.hierarchy import Origin
+from conch_tools.index.systems import system_name
 from conch_tools.schema import ENGLISH
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.packed import BytesPacker, PackedBytes
 
 PREFERRED = 1 << 20  # outranks any MRRANK rank
 _SOURCE_STEP = 1 << 21
+UNTRUSTED_LINKS = "links left out: not from --hierarchy-sources"
 
 
 class Filters(NamedTuple):
@@ -22,6 +25,7 @@ class Filters(NamedTuple):
     types: frozenset[str] = frozenset()
     suppressed: bool = False
     defined_only: bool = False
+    hierarchy_sources: frozenset[str] = frozenset()
 
     def takes_from(self, source: str) -> bool:
         return not self.name_sources or source.upper() in self.name_sources
@@ -56,6 +60,9 @@ class Terminology:
         self._definitions: defaultdict[int, list[str]] = defaultdict(list)
         self._atoms = BytesPacker()
         self._owners, self._ranks, self._links = array("i"), array("i"), array("i")
+        self.origins: dict[Origin, int] = {}  # of the links that were kept, each with its number
+        self.link_sources: set[str] = set()
+        self._link_origins = array("H")
 
     def number(self, concept: str) -> int:
         number = self.numbers.setdefault(concept, len(self.numbers))
@@ -80,6 +87,11 @@ class Terminology:
     def add_code(self, concept: str, source: str, code: str) -> None:
         self.add_atom(concept, "", source, code, 0)
 
+    def add_reference(self, concept: str, reference: str) -> None:
+        """A code as people write it, such as `SCTID:44054006`, or without a system."""
+        system, _, code = reference.partition(":")
+        self.add_code(concept, system_name(system.strip()) if code else "", code.strip() or system)
+
     def add_type(self, concept: str, kind: str) -> None:
         number = self.numbers.get(concept)
         if number is not None and kind not in self._types[number]:
@@ -91,10 +103,14 @@ class Terminology:
         if definition not in definitions:
             definitions.append(definition)
 
-    def add_link(self, child: str, parent: str) -> None:
+    def add_link(self, child: str, parent: str, origin: Origin) -> None:
         """Either may be a concept that is filtered out, or that another source will name."""
-        if child != parent:
+        self.link_sources.add(origin.source)
+        if self.filters.hierarchy_sources and origin.source.upper() not in self.filters.hierarchy_sources:
+            self.counts[UNTRUSTED_LINKS] += 1
+        elif child != parent:
             self._links.extend((self.number(child), self.number(parent)))
+            self._link_origins.append(self.origins.setdefault(origin, len(self.origins)))
 
     def types(self) -> set[str]:
         return {kind for types in self._type_sets for kind in types}
@@ -102,6 +118,10 @@ class Terminology:
     def links(self) -> Array:
         """Rows of child and parent."""
         return np.frombuffer(self._links, np.int32).reshape(-1, 2)
+
+    def link_origins(self) -> Array:
+        """The number of each link's origin."""
+        return np.frombuffer(self._link_origins, np.uint16)
 
     def entries(self) -> Iterator[Entry]:
         """The concepts that pass the filters, by id."""

@@ -8,6 +8,7 @@ _SCOPES = ("EXACT", "BROAD", "NARROW", "RELATED")
 _SYNONYM_TAGS = {"synonym": "RELATED"} | {f"{scope.lower()}_synonym": scope for scope in _SCOPES}
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 
+_INEXACT = re.compile(r"(?i)MONDO:|related|narrow|broad|close|su(?:b|per)class")
 _HEADER = re.compile(r"\[(\w+)\]\s*(?:!.*)?")
 _TAGGED = re.compile(r"([^\s:]+)\s*:\s*(.*)", re.DOTALL)
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"([^\[{!]*)')
@@ -32,6 +33,7 @@ class Term:
     synonyms: list[Synonym] = field(default_factory=list)
     definition: str | None = None
     xrefs: list[str] = field(default_factory=list)
+    """Without those that the file marks as merely related, broader or narrower."""
     is_a: list[str] = field(default_factory=list)
     obsolete: bool = False
 
@@ -82,7 +84,9 @@ def _read_clause(term: Term, line: str) -> None:
         scope = words.pop(0) if words and words[0] in _SCOPES else _SYNONYM_TAGS[tag]
         term.synonyms.append(Synonym(name, scope, words[0] if words else None))
     elif tag == "xref":
-        term.xrefs.append(_identifier(value))
+        reference = _identifier(value)
+        if _is_equivalent(value):
+            term.xrefs.append(reference)
     elif tag == "is_a":
         term.is_a.append(_identifier(value))
     elif tag == "is_obsolete":
@@ -90,6 +94,12 @@ def _read_clause(term: Term, line: str) -> None:
         if flag not in ("true", "false"):
             raise ValueError("is_obsolete must be true or false")
         term.obsolete = flag == "true"
+
+
+def _is_equivalent(xref: str) -> bool:
+    """Mondo says how each cross-reference relates, in a modifier such as {source="MONDO:relatedTo"}."""
+    modifiers = xref.partition("{")[2].rpartition("}")[0]
+    return "equivalentTo" in modifiers or not _INEXACT.search(modifiers)
 
 
 def _quoted(value: str) -> tuple[str, list[str]]:

@@ -5,15 +5,18 @@ from pathlib import Path
 
 from conch_tools import data
 from conch_tools.errors import InputError
+from conch_tools.index.hierarchy import Origin
+from conch_tools.index.sources.athena import read_athena
 from conch_tools.index.sources.collection import Filters, Terminology
-from conch_tools.index.sources.obo import read_terms
-from conch_tools.index.sources.release import is_release
+from conch_tools.index.sources.obo import Synonym, read_terms
+from conch_tools.index.sources.release import is_release, open_release
 from conch_tools.index.sources.rrf import read_rrf
 from conch_tools.index.sources.table import read_term_table
 from conch_tools.reporting import warn
 from conch_tools.storage.streams import ending, read_lines
 
 BUNDLED = "bundled"
+_NOTATIONS = ("FORMULA", "SMILES", "INCHI", "INCHIKEY", "MASS", "MONOISOTOPIC_MASS", "CHARGE")
 
 
 def read_sources(sources: Sequence[str], filters: Filters) -> Terminology:
@@ -24,7 +27,7 @@ def read_sources(sources: Sequence[str], filters: Filters) -> Terminology:
     for source, path in zip(sources, paths, strict=True):
         release, names_before = None, terminology.names_read
         if is_release(path):
-            form, release = "rrf", read_rrf(path, terminology)
+            form, release = _read_release(path, terminology)
         elif ending(path) == ".obo":
             form = "obo"
             _read_obo(path, terminology)
@@ -43,6 +46,15 @@ def read_sources(sources: Sequence[str], filters: Filters) -> Terminology:
     return terminology
 
 
+def _read_release(path: Path, into: Terminology) -> tuple[str, str | None]:
+    """Returns its format, and its name if it has one."""
+    with open_release(path) as release:
+        if "CONSO" in release.tables:
+            return "rrf", read_rrf(release, into)
+        read_athena(release, into)
+        return "athena", None
+
+
 def _check_filters(terminology: Terminology, where: str) -> None:
     wanted, known = terminology.filters, {source.upper() for source in terminology.sources if source}
     if not terminology.names_read and terminology.languages and wanted.language not in terminology.languages:
@@ -50,6 +62,10 @@ def _check_filters(terminology: Terminology, where: str) -> None:
         raise InputError(f"{where}: no name is in {wanted.language}; --language can be one of {languages}")
     if unknown := (wanted.sources | wanted.name_sources) - known:
         raise InputError(f"{where}: no usable row is from {min(unknown)}; the sources are {', '.join(sorted(known))}")
+    linking = {source.upper() for source in terminology.link_sources}
+    if unknown := wanted.hierarchy_sources - linking:
+        choices = ", ".join(sorted(linking)) or "none"
+        raise InputError(f"{where}: no link is from {min(unknown)}; the sources with links are {choices}")
 
 
 def _read_obo(path: Path, into: Terminology) -> None:
@@ -61,16 +77,22 @@ def _read_obo(path: Path, into: Terminology) -> None:
             source, _, code = term.id.partition(":")
             into.add_atom(term.id, term.name, source, code, 1)
             for synonym in term.synonyms:
-                if synonym.scope == "EXACT":
+                if _is_exact(synonym, source):
                     into.add_atom(term.id, synonym.name, source, code, 0)
                 else:
                     into.counts["synonyms left out: not EXACT"] += 1
-            for system, _, value in (xref.partition(":") for xref in term.xrefs):
-                if value and not value.startswith("//"):
-                    into.add_code(term.id, system, value)
+            for xref in term.xrefs:
+                if (value := xref.partition(":")[2]) and not value.startswith("//"):
+                    into.add_reference(term.id, xref)
             for parent in term.is_a:
-                into.add_link(term.id, parent)
+                into.add_link(term.id, parent, Origin(source, extends=not parent.startswith(f"{source}:")))
             if term.definition:
                 into.add_definition(term.id, term.definition)
     except ValueError as error:
         raise InputError(f"{path}, {error}") from None
+
+
+def _is_exact(synonym: Synonym, source: str) -> bool:
+    """ChEBI calls only a systematic name exact, and `aspirin` related."""
+    is_common_name = source == "CHEBI" and synonym.scope == "RELATED" and (synonym.type or "").upper() not in _NOTATIONS
+    return synonym.scope == "EXACT" or is_common_name

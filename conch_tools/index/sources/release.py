@@ -1,4 +1,4 @@
-"""Finding the tables of an RRF release where NLM put them: in folders, zips, .nlm files and gzipped parts."""
+"""Finding the tables of an RRF release or an Athena download: in folders, zips, .nlm files and gzipped parts."""
 
 import gzip
 import os
@@ -9,18 +9,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path, PurePosixPath
 from string import ascii_lowercase
 from typing import IO, NamedTuple
 
 from conch_tools.errors import InputError
-from conch_tools.storage.streams import BLOCK_BYTES
+from conch_tools.storage.streams import BLOCK_BYTES, read_lines
+from conch_tools.storage.tables import MAX_TITLE_LINES
 
 MAX_TABLE_BYTES = 100 * 10**9  # unzipped; the largest real table has about 10 GB
 MAX_ARCHIVE_MEMBERS = 100_000
 _MAX_FOLDER_DEPTH = 3
-_TABLE_FILE = re.compile(r"(?i)(?:MR|RXN)(CONSO|STY|DEF|REL|RANK|DOC)\.RRF(?:\.([a-z]{2}))??(?:\.gz)?")
+_TABLE_FILE = re.compile(
+    r"(?i)(?:(?:MR|RXN)(CONSO|STY|DEF|REL|RANK|DOC)\.RRF(?:\.([a-z]{2}))??"
+    r"|(CONCEPT(?:_SYNONYM|_RELATIONSHIP|_ANCESTOR)?)\.CSV)(?:\.gz)?"
+)
+_MAIN_TABLES = ("CONSO", "CONCEPT")
 _DAMAGE = (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, NotImplementedError, RuntimeError)
 
 
@@ -32,7 +37,7 @@ class Part(NamedTuple):
 
 class Release(NamedTuple):
     root: Path
-    tables: dict[str, list[Part]]  # by CONSO, STY and so on
+    tables: dict[str, list[Part]]  # by CONSO, STY, CONCEPT and so on
 
     def size(self, table: str) -> int:
         return sum(part.size for part in self.tables[table])
@@ -66,12 +71,22 @@ def _refusing_damage(path: Path) -> Iterator[None]:
 
 
 def is_release(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in (".zip", ".nlm") or bool(_TABLE_FILE.fullmatch(path.name))
+    if path.is_dir() or path.suffix.lower() in (".zip", ".nlm"):
+        return True
+    match = _TABLE_FILE.fullmatch(path.name)
+    if match and match[3]:  # a site may call its own table concept.csv
+        return any("concept_id" in line.lower() for line in islice(read_lines(path), MAX_TITLE_LINES))
+    return bool(match)
+
+
+def _table_name(file: str) -> str:
+    match = _TABLE_FILE.fullmatch(file)
+    return (match[1] or match[3]).upper() if match else ""
 
 
 @contextmanager
 def open_release(path: Path) -> Iterator[Release]:
-    """The tables beside the least deep MRCONSO or RXNCONSO at or below the path. Nothing is unpacked to disk."""
+    """The tables beside the least deep MRCONSO, RXNCONSO or CONCEPT at or below the path. Nothing is unpacked."""
     with ExitStack() as archives:
         with _refusing_damage(path):
             if path.suffix.lower() == ".zip":
@@ -120,9 +135,11 @@ def _archive_parts(file: IO[bytes], path: Path, archives: ExitStack, nested: boo
 
 
 def _tables(root: Path, parts: list[Part]) -> dict[str, list[Part]]:
-    folders = {part.path.parent for part in parts if "CONSO" in part.path.name.upper()}
+    folders = {part.path.parent for part in parts if _table_name(part.path.name) in _MAIN_TABLES}
     if not folders:
-        raise InputError(f"{root}: no MRCONSO.RRF or RXNCONSO.RRF here; name a release's zip or its META folder")
+        raise InputError(
+            f"{root}: no MRCONSO.RRF, RXNCONSO.RRF or CONCEPT.csv here; name a release's zip or its META folder"
+        )
     least = min(len(folder.parts) for folder in folders)
     folder, *others = sorted(folder for folder in folders if len(folder.parts) == least)
     if others:
@@ -131,7 +148,7 @@ def _tables(root: Path, parts: list[Part]) -> dict[str, list[Part]]:
     for part in sorted(parts, key=lambda part: part.path.name):  # an unzipped copy comes before its .gz
         match = _TABLE_FILE.fullmatch(part.path.name)
         if match and part.path.parent == folder:
-            found[match[1].upper()].setdefault((match[2] or "").lower(), part)
+            found[_table_name(part.path.name)].setdefault((match[2] or "").lower(), part)
     return {table: _in_order(root, pieces) for table, pieces in found.items()}
 
 

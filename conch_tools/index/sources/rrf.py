@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath
+from functools import cache
+from pathlib import PurePath
 
 from conch_tools.errors import InputError
-from conch_tools.index.sources.collection import PREFERRED, Terminology
-from conch_tools.index.sources.release import Release, open_release
+from conch_tools.index.hierarchy import Origin
+from conch_tools.index.sources.collection import PREFERRED, UNTRUSTED_LINKS, Terminology
+from conch_tools.index.sources.release import Release
 from conch_tools.reporting import progress
 from conch_tools.schema import ENGLISH
 from conch_tools.storage.streams import decode, split_lines
@@ -16,6 +18,14 @@ _SUPPRESSED = frozenset("OEY")
 _SUPPRESS_FLAGS = _SUPPRESSED | {"N"}
 _RXNORM_SYNONYMS = ("SY", "TMSY", "PSN", "ET")
 _CLINICAL_DRUG = "T200"
+_NOT_DRUGS = {"DF": "T122", "DFG": "T122", "SU": "T167"}  # by term type: dose forms, and the substances on labels
+
+# Any source's `isa` counts. A bare CHD is an is-a in these sources; in OMIM or COSTART it can be a chapter's heading.
+HIERARCHY_SOURCES = frozenset("SNOMEDCT_US RXNORM ATC MED-RT MSH ICD10CM ICD9CM ICD10 ICD10PCS NCI HPO".split())
+_EXTENDING_SOURCES = ("RXNORM", "CONCH")  # they put products, or further concepts, below those of other sources
+_IS_A = {"isa": 1, "inverse_isa": -1}
+_MESH_NARROWER = {("RN", ""): 1, ("RN", "mapped_to"): 1, ("RB", ""): -1, ("RB", "mapped_from"): -1}
+_MEMBERSHIPS = ("", "member_of", "has_member", "has_parent", "parent_of")
 
 # What the second concept of an MRREL row is to the first, if that puts it below; then the same, read backwards.
 _RXNORM_BELOW = {"has_ingredient", "has_ingredients", "has_precise_ingredient", "tradename_of", "consists_of"}
@@ -26,21 +36,30 @@ _RXNORM_ABOVE |= {"has_form", "part_of", "contained_in", "has_quantified_form"}
 Definitions = dict[tuple[str, str], list[str]]  # by concept and atom
 
 
-def read_rrf(path: Path, into: Terminology) -> str | None:
+def read_rrf(release: Release, into: Terminology) -> str | None:
     """Add a release's concepts, and return its name, such as 2025AB, if it has one."""
-    with open_release(path) as release:
-        is_rxnorm = release.tables["CONSO"][0].path.name.upper().startswith("RXN")
-        first_new = len(into.numbers)
-        _read_atoms(release, _read_definitions(release, into), into)
-        for row in _rows(release, "STY"):
-            into.add_type(row[0], row[1])
-        if is_rxnorm and "STY" not in release.tables:
-            for concept in list(into.numbers)[first_new:]:
-                into.add_type(concept, _CLINICAL_DRUG)
-        _read_links(release, into)
-        stated = [row[3] for row in _rows(release, "DOC", lambda line: "|umls.release.name|" in line)]
-        in_path = re.findall(r"(?<![0-9A-Z])20\d\dA[A-D](?![0-9A-Z])", release.place("CONSO").upper())
-        return next(iter(stated + in_path[::-1]), None)
+    _read_atoms(release, _read_definitions(release, into), into)
+    for row in _rows(release, "STY"):
+        into.add_type(row[0], row[1])
+    if release.tables["CONSO"][0].path.name.upper().startswith("RXN") and "STY" not in release.tables:
+        _derive_drug_types(release, into)
+    _read_links(release, into)
+    stated = [row[3] for row in _rows(release, "DOC", lambda line: "|umls.release.name|" in line)]
+    in_path = re.findall(r"(?<![0-9A-Z])20\d\dA[A-D](?![0-9A-Z])", release.place("CONSO").upper())
+    return next(iter(stated + in_path[::-1]), None)
+
+
+def _derive_drug_types(release: Release, into: Terminology) -> None:
+    """RxNorm's free release has no types, so they come from term types. Dose forms and excipients get no label."""
+    types: dict[str, str] = {}
+    for row in _rows(release, "CONSO"):
+        concept, kind = row[0], _NOT_DRUGS.get(row[12], _CLINICAL_DRUG)
+        if row[11] == "RXNORM" and row[12] not in _RXNORM_SYNONYMS:
+            types[concept] = kind
+        else:
+            types.setdefault(concept, kind)
+    for concept, kind in types.items():
+        into.add_type(concept, kind)
 
 
 def _rows(release: Release, table: str, may_matter: Callable[[str], bool] | None = None) -> Iterator[list[str]]:
@@ -116,17 +135,33 @@ def _read_atoms(release: Release, definitions: Definitions, into: Terminology) -
 
 
 def _may_be_hierarchy(line: str) -> bool:
-    return "|CHD|" in line or "|PAR|" in line or "isa|" in line or "|RXNORM|" in line or line.count("|") < 15
+    if "|CHD|" in line or "|PAR|" in line or "isa|" in line or "|RXNORM|" in line:
+        return True
+    return ("|MSH|" in line and ("|RN|" in line or "|RB|" in line)) or line.count("|") < 15
 
 
 def _read_links(release: Release, into: Terminology) -> None:
-    wanted = into.filters
+    wanted, directions = into.filters, cache(_direction)
+    origins = cache(lambda source: Origin(source, extends=source in _EXTENDING_SOURCES))
+    trusted = wanted.hierarchy_sources or HIERARCHY_SOURCES
     for row in _rows(release, "REL", _may_be_hierarchy):
         first, _, _, relation, second, _, _, detail, _, _, source, _, _, _, suppress, _ = row
         if not (first and second and wanted.takes_from(source)) or (suppress in _SUPPRESSED and not wanted.suppressed):
             continue
-        drugs = source == "RXNORM"
-        if detail == "isa" or (relation == "CHD" and not detail) or (drugs and detail in _RXNORM_BELOW):
-            into.add_link(second, first)
-        elif detail == "inverse_isa" or (relation == "PAR" and not detail) or (drugs and detail in _RXNORM_ABOVE):
-            into.add_link(first, second)
+        if direction := directions(relation, detail, source):
+            if detail in _IS_A or source.upper() in trusted:
+                into.add_link(*(second, first)[::direction], origins(source))
+            else:
+                into.link_sources.add(source)
+                into.counts[UNTRUSTED_LINKS] += 1
+
+
+def _direction(relation: str, detail: str, source: str) -> int:
+    """1 if an MRREL row puts its second concept below its first, -1 if above, and otherwise 0."""
+    if detail in _IS_A:
+        return _IS_A[detail]
+    if source == "RXNORM" and (detail in _RXNORM_BELOW or detail in _RXNORM_ABOVE):
+        return 1 if detail in _RXNORM_BELOW else -1
+    if source == "MSH" and relation in ("RN", "RB"):  # a descriptor's narrower concepts and supplementary records
+        return _MESH_NARROWER.get((relation, detail), 0)
+    return {"CHD": 1, "PAR": -1}.get(relation, 0) if detail in _MEMBERSHIPS else 0

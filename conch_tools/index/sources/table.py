@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from conch_tools.errors import InputError
+from conch_tools.index.hierarchy import Origin
 from conch_tools.index.semantic_types import DEFAULT_LABELS, NO_LABEL
 from conch_tools.index.sources.collection import Terminology
 from conch_tools.storage.tables import read_cells
@@ -23,12 +24,11 @@ def read_term_table(path: Path, source: str, into: Terminology) -> None:
             raise InputError(f"{where}: the {'name' if concept else 'id'} is empty; fill it in, or delete the row")
         into.add_atom(concept, " ".join(name.split()), source, "", 0, listed=True)
         for code in _items(codes):
-            system, _, value = code.partition(":")
-            into.add_code(concept, system if value else "", value or system)
+            into.add_reference(concept, code)
         for kind in _items(re.sub(r"(?<=\d) (?=[Tt]\d)", ",", types)):
             into.add_type(concept, kind.upper())
         for parent in _items(parents):
-            into.add_link(concept, parent)
+            into.add_link(concept, parent, Origin(source, extends=True))
         if definition:
             into.add_definition(concept, definition)
         if label:
