@@ -31,9 +31,15 @@ class Phrases(NamedTuple):
         return Phrases(self.symbol[chosen], self.start[chosen], self.end[chosen])
 
     def with_marks(self, symbols: Array | int, offsets: Array) -> "Phrases":
-        """These, and a mark of no width at each offset, before whatever starts there."""
+        """These, and a mark of no width at each of the sorted offsets, before whatever starts there."""
         at = np.searchsorted(self.start, offsets)
-        return Phrases(*(np.insert(own, at, new) for own, new in zip(self, (symbols, offsets, offsets), strict=True)))
+        old = np.ones(len(self.start) + len(at), np.bool_)
+        at += np.arange(len(at))
+        old[at] = False
+        merged = Phrases(*(np.empty(len(old), own.dtype) for own in self))
+        for column, own, new in zip(merged, self, (symbols, offsets, offsets), strict=True):
+            column[old], column[at] = own, new
+        return merged
 
 
 class PhraseFinder:
@@ -48,19 +54,19 @@ class PhraseFinder:
         self._listed = {"-".join(keys): symbol for keys, symbol in listed.items()}
         self._cased = {token: notation.symbols[classes] for token, classes in words.cased.items()}
         self._longer = PhraseTable.of((keys, symbol) for keys, symbol in listed.items() if len(keys) > 1)
-        self._aside_headers = {keys[0] for keys, classes in words.classes.items() if "aside_header" in classes}
+        self._aside, self._not_aside = words.values["aside_header"].keys(), words.values["value_header"].keys()
         self._word = notation.symbol("word")
-        self._shapes = {
-            name: [(re.compile(shape), notation.symbol(own)) for step, own, shape in rows if step in steps]
-            for name, steps in [("ending", ["ending"]), ("shape", ["shape", "ending"])]
-        }
-        self._steps = [self._compiled([row[1:] for row in rows if row[0] == step]) for step in _STEPS]
+        self._shapes = self._choice([(own, f"(?:{shape})$") for step, own, shape in rows if step == "shape"])
+        self._steps = [
+            self._choice([(own, notation.regex(pattern)) for step, own, pattern in rows if step == name], "(?=starter)")
+            for name in _STEPS
+        ]
 
-    def _compiled(self, rows: Sequence[list[str]]) -> tuple[re.Pattern[str], Array]:
-        """One expression for the rows, whose last group tells which of them matched, and each row's symbol."""
-        regex = "|".join(f"(?:{self.notation.regex(pattern)})()" for _, pattern in rows)
-        starts = self.notation.regex("(?=starter)")
-        return re.compile(f"{starts}(?:{regex})"), np.array([0, *(self.notation.symbol(own) for own, _ in rows)])
+    def _choice(self, rows: Sequence[tuple[str, str]], guard: str = "") -> tuple[re.Pattern[str], Array]:
+        """One regular expression for several, whose last group tells which matched, and the symbol for each group."""
+        choice = "|".join(f"(?:{regex})()" for _, regex in rows)
+        symbols = [self._word, *(self.notation.symbol(classes) for classes, _ in rows)]
+        return re.compile(f"{self.notation.regex(guard)}(?:{choice})"), np.array(symbols)
 
     def find(self, batch: Batch, spans: Spans) -> Phrases:
         """The phrases of the sentences that have mentions. Only a pattern that names `edge` crosses a mention's."""
@@ -101,9 +107,10 @@ class PhraseFinder:
 
     def _set_aside(self, batch: Batch, phrases: Phrases, tokens: Array) -> None:
         """Hide the cells under headers such as `Ref Range`."""
-        for number, sentence in enumerate(batch.sentences):
-            for cell, header in enumerate(sentence.get("columns", ())):
-                if not self._aside_headers.isdisjoint(_PIECE.findall(header.lower())):
+        for number in [number for number, sentence in enumerate(batch.sentences) if "columns" in sentence]:
+            for cell, header in enumerate(batch.sentences[number]["columns"]):
+                pieces = _PIECE.findall(header.lower())
+                if self._aside & pieces and not self._not_aside & pieces:
                     first, stop = np.searchsorted(tokens, batch.bounds[number : number + 2])
                     phrases.symbol[first:stop][batch.cell_of[tokens[first:stop]] == cell] = self.notation.symbol(
                         "aside"
@@ -124,10 +131,9 @@ class PhraseFinder:
         listed = self._cased.get(token) or self._listed.get(key_of(token))
         if listed:
             return listed
-        for shape, symbol in self._shapes["ending" if token.isalpha() and token[1:].islower() else "shape"]:
-            if shape.fullmatch(token):
-                return symbol
-        return self._word
+        regex, symbols = self._shapes
+        match = regex.match(token)
+        return int(symbols[match.lastindex]) if match else self._word
 
     def _mark_signs(self, phrases: Phrases) -> None:
         """Tell by the spaces a decimal point (`.5`) from a full stop, and a minus (`BE -4`) from a dash (`K-4`)."""
@@ -150,7 +156,8 @@ def _combined(phrases: Phrases, regex: re.Pattern[str], symbols: Array) -> Phras
     """Replace each match by one phrase."""
     found = [(*match.span(), match.lastindex) for match in regex.finditer(as_text(phrases.symbol))]
     first, stop, row = np.array(found, np.intp).reshape(-1, 3).T
-    phrases.symbol[first], phrases.end[first] = symbols[row], phrases.end[stop - 1]
+    last = stop - 1 - (phrases.start[stop - 1] == phrases.end[stop - 1])  # before any edge
+    phrases.symbol[first], phrases.end[first] = symbols[row], phrases.end[last]
     kept = np.ones(len(phrases.symbol), np.bool_)
     kept[ranges(first + 1, stop - first - 1)] = False
     return phrases.where(kept)

@@ -1,9 +1,10 @@
 """Numbers and units as values that can be computed with. What is not plain gets no value, rather than a wrong one."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from conch_tools.qualifiers.attributes.words import Words
+from conch_tools.qualifiers.attributes.words import Words, squeezed
 
 Fields = dict[str, Any]
 
@@ -11,10 +12,11 @@ MAX_SPELLING = 7  # pieces, as in `x 10 ( 3 )`
 MAX_RANGE_RATIO = 4  # `325-650 mg` is a range, but `5-325 mg` has two ingredients
 _PIECE = re.compile(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
 _NUMBER = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
+_MIXED = re.compile(r"\d[ -][13]/[24] ?[^\W\d]")  # 58-1/4 inches
 _FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
 # The letter of each class of words in a phrase's shape. Of a word's classes, the first counts.
 _LETTERS = {
-    **dict.fromkeys(["numeral", "fraction"], "N"),
+    **dict.fromkeys(["numeral", "fraction"], "n"),
     **dict.fromkeys(["unit", "time_unit", "use_unit"], "U"),
     **dict.fromkeys(["comparator", "comparator_after"], "C"),
 }
@@ -53,15 +55,24 @@ def read(text: str, words: Words, fractions: bool = True) -> Reading:
     return Reading(shape, values["N"], values["U"], next(iter(values["C"]), None))
 
 
+@lru_cache(1)
+def _terms(words: Words) -> dict[str, tuple[str, Any]]:
+    unsettled = {"".join(keys): ("", None) for keys, classes in words.classes.items() if "unit" in classes}  # degrees
+    return unsettled | {
+        spelling: (letter, float(value) if letter == "n" else value)
+        for name, letter in reversed(_LETTERS.items())
+        for spelling, value in words.values[name].items()
+    }
+
+
 def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int, str, Any]:
     """How many pieces the next term has, its letter and its value. A number in words is `n`."""
-    for size in range(min(len(pieces), MAX_SPELLING), 0, -1):
+    terms = _terms(words)
+    for size in range(min(len(pieces), MAX_SPELLING) if pieces[0] != "-" else 0, 0, -1):
         spelling = "".join(pieces[:size])
-        if (size > 1 and not (pieces[size - 1][-1].isalnum() or pieces[size - 1] in ")=")) or spelling[0] == "-":
-            continue
-        for name, letter in _LETTERS.items():
-            if (value := words.value(name, spelling)) and not (spelling == "over" and after_number):
-                return (size, "n", float(value)) if letter == "N" else (size, letter, value)
+        term = terms.get(squeezed(spelling) if "-" in spelling[:-1] or "." in spelling[:-1] else spelling)
+        if term and not (spelling == "over" and after_number):
+            return size, *term
     piece = pieces[0]
     if piece[-1].isdecimal():
         return (1, "N", float(piece.replace(",", ""))) if _NUMBER.fullmatch(piece) else (1, "?", None)
@@ -89,7 +100,7 @@ def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
 
 def quantity(text: str, words: Words, of_drug: bool = False) -> Fields:
     """The `value`, and any `high`, `second`, `unit` and `comparator`, of a result, a strength or a dose."""
-    shape, numbers, units, comparator = read(text, words, fractions=of_drug)
+    shape, numbers, units, comparator = read(text, words, of_drug or bool(_MIXED.search(text)))
     shape = re.sub("(?<=N)-(?=U)", "", shape.replace("C", "")).replace("Ua", "U/")
     shape = shape[1:].replace("&", "-") if shape.startswith("b") else shape
     if shape.startswith("-N"):
@@ -109,16 +120,22 @@ def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -
         )
     if re.fullmatch("NU[-/]NU", shape) and units[0] == units[1]:  # 35%-40%; 5 mg/325 mg
         shape, units = shape.replace("U", "", 1), units[1:]
-    if re.fullmatch("NU/N-?U", shape) and units[1] in ("mL", "h", "g") and numbers[1]:  # 250 mg/5 mL
+    if re.fullmatch("NU/N-?U", shape) and units[1] == "h":  # 21 mg/24 hr
+        return _with_unit(
+            {"value": tidy(numbers[0])}, [units[0], f"({tidy(numbers[1])}.h)"] if numbers[1] % 1 == 0 else []
+        )
+    if re.fullmatch("NU/N-?U", shape) and units[1] in ("mL", "g") and numbers[1]:  # 250 mg/5 mL
         return _with_unit({"value": tidy(numbers[0] / numbers[1])}, units)
     if re.fullmatch("NU[-/]NU", shape):  # 0.25 mg-35 mcg: the first ingredient
         return _with_unit({"value": tidy(numbers[0])}, units[:1])
+    if "/?" in shape:  # with an unknown word in its unit, the number alone is sure
+        shape, units = shape.partition("U")[0], []
     match = re.fullmatch(r"N(?:([-/])N)?(U)?((?:/U)*)", shape)
     if not match:
         return {}
     fields: Fields = {"value": tidy(numbers[0])}
     if match[1]:
-        low, high = numbers
+        low, high = numbers[:2]
         is_range = match[1] == "-" and low < high and not (of_drug and high > MAX_RANGE_RATIO * low and high > 20)
         if not (is_range or of_drug or match[1] == "/"):
             return {}

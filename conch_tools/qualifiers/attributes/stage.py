@@ -46,9 +46,9 @@ class Qualifier:
                         attribute |= self._column(batch, start)
                     if kind != _RELATIVE or record.get("assertion") == "someone_else":
                         record["attributes"].append(attribute)
-        for record in filter(None, records):
-            for field in _REMOVED:
-                record.pop(field, None)
+        for field in _REMOVED:
+            for record in [own for own in records if own and field in own]:
+                del record[field]
         return mentions
 
     def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from conch_tools.qualifiers.attributes.quantities import Fields, read, tidy
 from conch_tools.qualifiers.attributes.words import Words, keys_of
 
 DAYS = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}  # by UCUM code
-_PIECE = re.compile(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,(]")
+_PIECE = re.compile(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,:]")
 _CLOCK = re.compile(r"\d\d?(?::\d\d)+|(?:(?<=[/-]\d\d)|(?<=\d{4}))\s+\d{4}$")  # `03/14/24 2015` is a quarter past eight
 _DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
@@ -19,7 +19,8 @@ def frequency(text: str, words: Words) -> Fields:
     for size in (1, 2):
         if "as_needed" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
             pieces, flag = pieces[:-size], {"as_needed": True}
-            break
+        elif "as_needed" in words.classes.get(keys_of(" ".join(pieces[:size])), ()):
+            pieces, flag = pieces[size:], {"as_needed": True}
     for size in (3, 2, 1):  # `daily at bedtime`
         if len(pieces) > size and "time_of_day" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
             pieces = pieces[:-size] if _rates(pieces[:-size], words) else pieces
@@ -32,14 +33,14 @@ def _rates(pieces: list[str], words: Words) -> list[float]:
     if not pieces:
         return []
     classes = [words.classes.get(keys_of(piece), frozenset()) for piece in pieces]
-    if "once" not in classes[0] and (listed := words.value("frequency", "".join(pieces))):
+    if listed := words.value("frequency", "".join(pieces)):
         return [float(Fraction(listed))]
-    if "daily" in classes[-1]:
-        days = 1 / float(Fraction(words.value("daily", pieces[-1]) or 1))
+    if rate := words.value("daily", pieces[-1]) or words.value("day_part", pieces[-1]):
+        days = 1 / float(Fraction(rate))
     elif unit := words.value("time_unit", pieces[-1]):
         days = DAYS[unit]
-    elif classes[-1] & {"day_part", "weekday"}:
-        days = 7 if "weekday" in classes[-1] or pieces[-1] == "weekend" else 1
+    elif "weekday" in classes[-1]:
+        days = 7
     else:
         return []
     numbers = read(" ".join(pieces[:-1]), words).numbers

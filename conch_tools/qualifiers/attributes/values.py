@@ -12,9 +12,13 @@ Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and
 # What a tablet or a solution holds. Anything else, such as `2 puffs`, `15 units` or `5 mg/kg`, is a dose.
 _STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[iU\])|.*/(?:mL|g|\{\w+\})")
 _WORD = re.compile(r"[^\W\d]+(?:/[^\W\d]\b)?")
-_GRADE = re.compile(r"\d\s*\+")
+_AMOUNT = re.compile(
+    r"C?(?:N(?:-N)?|(?P<one>a))(?P<plus>\+)?(?P<dash>-)?U(?P<half>&N)?(?:[o/]?U|o\?)??(?P<per>[a/]?[U?])?"
+)
+_PERIODS: dict[str | None, str] = {"1": "d", "1/7": "wk", "1/30": "mo", "1/365": "a"}  # by times a day
+_GRADE = re.compile(r"\d\s*\+(?:/\d\+?)?|1:\d+")  # and a titre
 _FLAGS = re.compile(r"(?<=\d)(?:\s*(?:\([\w*!]+\)(?=\s)|[*!↑↓]|(?:HH?|LL?)(?!\w|\s*/)))+")  # `3.1 L` may be low
-_REPEATED = re.compile(r"\(\d+\)")  # `One (1) Tablet`
+_NEEDLESS = re.compile(r"\(\d+\)|/\s*dose$")  # `One (1) Tablet`; `2 mg/dose`
 
 
 def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
@@ -27,7 +31,7 @@ def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
         fields |= {"earlier": True} if kind != "result" else {}
         kind = "result"
     elif kind in ("strength", "dose"):
-        fields = quantity(_REPEATED.sub("", text), words, of_drug=True)
+        fields = quantity(_NEEDLESS.sub("", text), words, of_drug=True)
         if "unit" in fields:
             kind = "strength" if _STRENGTH_UNIT.fullmatch(fields["unit"]) else "dose"
         form = _last_word(text)
@@ -71,17 +75,18 @@ def _result(text: str, words: Words) -> Fields:
 def _amount(text: str, words: Words) -> Fields:
     """`2 glasses of wine a night` gives 2 {glass}/d."""
     shape, numbers, units, comparator = read(text, words)
-    match = re.fullmatch(r"C?(N(?:-N)?|a)(\+?)-?U(?:o\?)?(?:([a/])U|([a/]?\?))?", shape)
-    if not match or numbers != sorted(numbers):
+    match = _AMOUNT.fullmatch(shape)
+    if not match or (match["dash"] and units[0] != "{pack_year}"):  # a `6-pack` is not six packs
         return {}
-    if match[4]:
-        rate = times.frequency("every " * (len(match[4]) - 1) + text.split()[-1].split("/")[-1], words).get("value")
-        if rate not in (1, round(1 / 7, 4)):
-            return {}
-        units.append("d" if rate == 1 else "wk")
-    fields: Fields = dict(zip(["value", "high"], map(tidy, numbers or [1]), strict=False))
-    comparator = ">=" if match[2] else comparator
-    return fields | {"unit": "/".join(units)} | ({"comparator": comparator} if comparator else {})
+    numbers = [1, *numbers] if match["one"] else numbers
+    numbers = [sum(numbers)] if match["half"] else numbers
+    last = re.split(r"[\s/]", text)[-1]
+    period = words.value("time_unit", last) or _PERIODS.get(words.value("daily", last) or words.value("day_part", last))
+    if numbers != sorted(numbers) or (match["per"] and not period):
+        return {}
+    fields: Fields = dict(zip(["value", "high"], map(tidy, numbers), strict=False))
+    fields["unit"] = f"{units[0]}/{period}" if match["per"] else units[0]
+    return fields | ({"comparator": comparator or ">="} if comparator or match["plus"] else {})
 
 
 def _site(text: str, words: Words) -> Iterator[Found]:

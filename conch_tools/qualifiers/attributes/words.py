@@ -25,6 +25,7 @@ _OWN_CLASSES = {
     "course": "course outcome",
     "none": "word",
 }
+_NOT_IN_PATTERNS = "aside_header", "value_header", "sided_site"  # classes that only give values
 _NOT_SPELLING = re.compile(r"(?<=\w)[.-]|\s")
 _RATE = re.compile(r"\d+(\.\d+)?(/[1-9]\d*)?|")
 
@@ -56,14 +57,16 @@ class Words:
     def _add(self, entry: Entry) -> None:
         classes, value, spelling = entry
         names = classes.split()
+        if value != NO_VALUE:
+            for name in names:
+                self.values.setdefault(name, {})[squeezed(spelling)] = value
+        if classes in _NOT_IN_PATTERNS:
+            return
         if spelling.islower() or not spelling.isalpha():
             keys = keys_of(spelling)
             self.classes[keys] = self.classes.get(keys, frozenset()).union(names)
         else:
             self.cased[spelling] = self.cased.get(spelling, frozenset()).union(names)
-        if value != NO_VALUE:
-            for name in names:
-                self.values.setdefault(name, {})[squeezed(spelling)] = value
 
     def value(self, name: str, text: str) -> str | None:
         """The value of some words in a class: `P.O.` as a `route` is `oral`."""
