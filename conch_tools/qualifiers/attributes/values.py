@@ -10,7 +10,7 @@ from conch_tools.qualifiers.attributes.words import Words, keys_of
 Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and its other fields
 
 # What a tablet or a solution holds. Anything else, such as `2 puffs`, `15 units` or `5 mg/kg`, is a dose.
-_STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[iU\])|.*/(?:mL|g|\{\w+\})")
+_STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[IU\])|.*/(?:mL|g|\{\w+\})")
 _WORD = re.compile(r"[^\W\d]+(?:/[^\W\d]\b)?")
 _AMOUNT = re.compile(
     r"C?(?:N(?:-N)?|(?P<one>a))(?P<plus>\+)?(?P<dash>-)?U(?P<half>&N)?(?:[o/]?U|o\?)??(?P<per>[a/]?[U?])?"

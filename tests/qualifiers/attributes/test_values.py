@@ -69,7 +69,7 @@ DRUGS = """
 250 mg/5 mL => strength value=50 unit=mg/mL
 2 mg/dose => strength value=2 unit=mg
 21 mg/24 hr => dose value=21 unit=mg/(24.h)
-15 units => dose value=15 unit=[U]
+15 units => dose value=15 unit=U
 0.08 mcg/kg/min => dose value=0.08 unit=ug/kg/min
 75 mL an hour => dose value=75 unit=mL/h
 one and a half tablets => dose value=1.5 unit={tbl}
