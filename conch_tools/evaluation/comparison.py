@@ -1,12 +1,14 @@
 """Reduces gold notes and the spans placed in them to the mentions that the rules compare."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from conch_tools.errors import InputError
 from conch_tools.evaluation.matching import Agreement
-from conch_tools.evaluation.rules import By, Rules, same_attribute, same_class, same_concept
+from conch_tools.evaluation.rules import By, Rules, code_system, same_attribute, same_class, same_concept
 from conch_tools.formats.gold import relabel
 from conch_tools.formats.mentions import UNTYPED, Extent, GoldNote, Mention, extents
 from conch_tools.reporting import warn
@@ -14,7 +16,7 @@ from conch_tools.schema import SOCIAL, Span
 
 
 class ComparedNote(NamedTuple):
-    """Each mention's `label` is the class under which it is counted: its label, its assertion, `span` or `cui`."""
+    """Each mention's `label` is the class that it is counted under: a label, assertion, code system, `span` or `cui`."""
 
     id: str | None
     text: str
@@ -31,7 +33,7 @@ class Comparison(NamedTuple):
     def agree(self) -> Agreement:
         if self.rules.by is By.ATTRIBUTE:
             return same_attribute
-        return same_concept if self.rules.by is By.CUI else same_class
+        return same_concept if self.rules.by in (By.CUI, By.CODE) else same_class
 
 
 def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: Rules) -> Comparison:
@@ -52,6 +54,8 @@ def compare(gold: Sequence[GoldNote], placed: Sequence[Sequence[Span]], rules: R
             found = [mention for mention in found if mention.label != SOCIAL]
         if rules.by is By.CUI:
             wanted, found = _with_concepts(wanted, found, left_out)
+        elif rules.by is By.CODE:
+            wanted, found = _with_codes(wanted, found, left_out)
         elif rules.by is By.ATTRIBUTE:
             wanted, given = _attributes(wanted, rules), _attributes(found, rules)
             found = [attribute for attribute in given if attribute.label in kinds]
@@ -69,8 +73,8 @@ def check_gold(gold: Sequence[GoldNote], rules: Rules) -> None:
     mentions = [mention for note in gold for mention in note.mentions]
     if rules.by is By.ASSERTION and not any(mention.assertion for mention in mentions):
         raise InputError("the gold has no assertions; --by assertion needs brat or i2b2 gold that marks them")
-    if rules.by is By.CUI and not any(mention.cuis for mention in mentions):
-        raise InputError("the gold has no concept ids; --by cui needs PubTator gold, or brat gold with N lines")
+    if rules.by in (By.CUI, By.CODE) and not any(mention.cuis for mention in mentions):
+        raise InputError(f"the gold has no concept ids; --by {rules.by} needs PubTator gold, or brat gold with N lines")
     if rules.by is By.ATTRIBUTE and not any(mention.attributes for mention in mentions):
         raise InputError("the gold has no attributes; --by attribute needs brat gold with hasAttr relations")
     known = {rules.mapping.get(mention.label, mention.label) for mention in mentions}
@@ -100,7 +104,10 @@ def _mention(span: Span, rules: Rules) -> Mention:
         raise InputError(f'doc {span["doc"]}: a span has no "cui"; pipe it through conch-link')
     if rules.by is By.ATTRIBUTE and "attributes" not in span:
         raise InputError(f'doc {span["doc"]}: a span has no "attributes"; pipe it through conch-qualify')
-    cuis = tuple(str(cui) for cui in [span.get("cui"), *(span.get("codes") or ())] if cui)
+    if rules.by is By.CODE and "code" not in span:
+        raise InputError(f'doc {span["doc"]}: a span has no "code"; pipe it through conch-link')
+    given = [span.get("code")] if rules.by is By.CODE else [span.get("cui"), *(span.get("codes") or ())]
+    cuis = tuple(str(cui) for cui in given if cui)
     return Mention(
         span["start"], span["end"], _label(span, rules) or UNTYPED, cuis, span.get("assertion"), extents(span)
     )
@@ -129,6 +136,20 @@ def _with_concepts(
     return linked, claims
 
 
+def _with_codes(
+    gold: Sequence[Mention], found: Sequence[Mention], left_out: Counter[str]
+) -> tuple[list[Mention], list[Mention]]:
+    """Gold is seldom coded throughout, so only the spans on coded gold are graded. Each is counted under its system."""
+    coded = [mention for mention in gold if mention.cuis]
+    starts, reach = [mention.start for mention in coded], list(accumulate((mention.end for mention in coded), max))
+    graded = [own for own in found if (at := bisect_left(starts, own.end)) and reach[at - 1] > own.start]
+    claims = [mention for mention in graded if mention.cuis]
+    left_out["gold_without_code"] += len(gold) - len(coded)
+    left_out["spans_apart_from_coded_gold"] += len(found) - len(graded)
+    left_out["spans_without_code"] += len(graded) - len(claims)
+    return coded, claims
+
+
 def _classified(mentions: Iterable[Mention], by: By) -> list[Mention]:
     """The distinct mentions, in order, with only what is compared."""
     return sorted({_reduced(mention, by) for mention in mentions})
@@ -142,6 +163,8 @@ def _reduced(mention: Mention, by: By) -> Mention:
             return Mention(mention.start, mention.end, mention.assertion or UNTYPED)
         case By.CUI:
             return Mention(mention.start, mention.end, by.value, mention.cuis)
+        case By.CODE:
+            return Mention(mention.start, mention.end, code_system(mention.cuis[0]), mention.cuis)
         case By.ATTRIBUTE:
             return mention
         case By.SPAN:

@@ -9,7 +9,13 @@ from conch_tools.evaluation.scores import Counts, Means, Scores, Tally
 from conch_tools.text.escaping import visible
 
 _UNTYPED_NAME = "(untyped)"
-_CLASS_NAMES = {By.LABEL: "labels", By.CUI: "concepts", By.ASSERTION: "assertions", By.ATTRIBUTE: "kinds or mentions"}
+_CLASS_NAMES = {
+    By.LABEL: "labels",
+    By.CUI: "concepts",
+    By.CODE: "codes",
+    By.ASSERTION: "assertions",
+    By.ATTRIBUTE: "kinds or mentions",
+}
 
 
 def scores_json(scores: Scores) -> dict[str, Any]:
@@ -60,7 +66,7 @@ def scores_table(scores: Scores) -> str:
     rows = []
     for name, tally in (("exact", scores.exact), ("overlap", scores.overlap)):
         rows.append([name, "precision", "recall", "F1", "gold", "found", "right"])
-        if rules.by in (By.LABEL, By.ASSERTION, By.ATTRIBUTE):
+        if rules.by not in (By.SPAN, By.CUI):
             rows += [_row(label or _UNTYPED_NAME, counts) for label, counts in tally.labels.items()]
             rows += [_row("micro", tally.micro), _row("macro", tally.macro), []]
         else:

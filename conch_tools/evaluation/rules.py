@@ -8,13 +8,14 @@ from typing import NamedTuple
 from conch_tools import __version__
 from conch_tools.formats.mentions import UNTYPED, Mention
 
-_PREFIX_ALIASES = {"MSH": "MESH", "UMLS": ""}
+_PREFIX_ALIASES = {"MSH": "MESH", "UMLS": "", "LOINC": "LNC"}
 
 
 class By(StrEnum):
     LABEL = "label"
     SPAN = "span"
     CUI = "cui"
+    CODE = "code"
     ASSERTION = "assertion"
     ATTRIBUTE = "attribute"
 
@@ -49,6 +50,10 @@ def same_concept(gold: Mention, found: Mention) -> bool:
     ids = {_prefix_and_code(cui) for cui in found.cuis}
     ids |= {("", code) for _, code in ids}
     return any(_prefix_and_code(cui) in ids for cui in gold.cuis)
+
+
+def code_system(code: str) -> str:
+    return _prefix_and_code(code)[0]
 
 
 def _prefix_and_code(cui: str) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from conch_tools.errors import InputError
 from conch_tools.index.file import Index
 from conch_tools.index.vectors.models import Composition, Method
 from conch_tools.linking.coding.coder import Code, Coder
-from conch_tools.linking.coding.context import qualifiers_of
+from conch_tools.linking.coding.context import words_beside
 from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.fields import candidates_of, link_fields, narrow, term_of, write_fields
 from conch_tools.linking.filters import ConceptFilter
@@ -139,11 +139,11 @@ class Linker:
         """Fill in the records that the filters keep. The others stay, without a record, as neighbours."""
         if len(self._ready) > CACHED_MATCHES:
             self._ready.clear()
-        problem = self._roles.label(PROBLEM)
+        role_for = self._roles.role
         keys = [
-            (id(match), "finder" in record, match.label == problem and qualifiers_of(record))
+            (id(match), "finder" in record, words_beside(record, role_for(match.label)))
             if match
-            else (record["text"], record.get("label"), is_labelled(record), qualifiers_of(record))
+            else (record["text"], record.get("label"), is_labelled(record), words_beside(record, role_of(record)))
             for _, record, match in mentions
         ]
         new = {key: mention for key, mention in zip(keys, mentions, strict=True) if key not in self._ready}
@@ -218,11 +218,10 @@ class Linker:
             words = (*own[match.first : link.first], *words_of(link.name.concept.name), *own[link.end : match.end])
         else:
             words = match.phrase.words[match.first : match.end]
-        if role == PROBLEM:
-            words += qualifiers_of(record)
+        words += (beside := words_beside(record, role))
         code = self._code(words, role, link.name.concept.number if link else None, link.score if link else 0)
         if code is None and match and match.phrase.expanded and role != PROBLEM and not overridden:
-            return self._code(tuple(words_of(record["text"])), role, None, 0)  # the XR of `Effexor XR` is no x-ray
+            return self._code((*words_of(record["text"]), *beside), role, None, 0)  # the XR of `Effexor XR` is no x-ray
         return code
 
     def _code_anew(self, words: tuple[str, ...], role: str | None, concept: int | None, score: float) -> Code | None:

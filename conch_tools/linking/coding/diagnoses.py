@@ -145,7 +145,7 @@ class Diagnoses:
                 yield word
 
     def _weight(self, term: str) -> float:
-        return self._weights.get(term) or (_OTHER if term[:1].isalpha() else _MODIFIER)
+        return self._weights.get(term) or (_OTHER if term.isalpha() else _MODIFIER)
 
     def _best_entry(self, terms: Sequence[str], form: str | None) -> tuple[Match, Container[str]]:
         """The match, and the forms of words that would give another: `cystic kidney` is no `kidney cyst`."""
