@@ -16,7 +16,7 @@ from conch_tools.schema import SOCIAL, Span
 
 
 class ComparedNote(NamedTuple):
-    """Each mention's `label` is the class that it is counted under: a label, assertion, code system, `span` or `cui`."""
+    """Each mention's `label` is the class that it counts under: a label, assertion, code system, `span` or `cui`."""
 
     id: str | None
     text: str

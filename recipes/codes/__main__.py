@@ -40,7 +40,7 @@ def mistakes(sources: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", type=Path, help="the folder of vocabularies that docs/codes.md lists")
+    parser.add_argument("sources", type=Path, help="the folder `vocabularies` of docs/data.md")
     parser.add_argument("--only", choices=[*COMPILERS, "check"])
     arguments = parser.parse_args()
     for name, compile_table in COMPILERS.items():

@@ -200,3 +200,32 @@ def test_the_first_differing_span_is_named_but_not_quoted(sh, gold, doc):
 )
 def test_bad_input_gets_one_line(sh, arguments, stdin, status, message):
     assert message in sh.error(f"conch-score {arguments}", stdin, status)
+
+
+def test_by_code_grades_each_system_on_the_coded_gold(sh):
+    sh.write("coded/n.txt", NOTE)
+    sh.write(
+        "coded/n.ann",
+        "T1\tproblem 3 13\tchest pain\nT2\tdrug 22 29\taspirin\nT3\ttest 31 34\tCBC\nT4\ttest 35 38\tBMP\n"
+        "N1\tReference T1 ICD10CM:R07.9\t\nN2\tReference T1 ICD10CM:R07.89\t\nN3\tReference T2 RXNORM:1191\t\n"
+        "N4\tReference T3 LOINC:58410-2\t\n",
+    )
+    spans = [
+        span("pain", code="ICD10CM:R07.89"),
+        span("aspirin", code="RXNORM:161", codes=["RXNORM:1191"]),
+        span("CBC", code="LNC:58410-2"),
+        span("BMP", code="LNC:24321-2"),
+    ]
+    result = scored(sh, "coded --by code", *spans)
+    assert (counts(result), counts(result, "overlap")) == ((3, 3, 1), (3, 3, 2))
+    assert {name: own["recall"] for name, own in result["overlap"]["labels"].items()} == {
+        "ICD10CM": 1,
+        "LNC": 1,
+        "RXNORM": 0,
+    }
+    assert result["left_out"]["spans_apart_from_coded_gold"] == 1
+    assert (
+        "aspirin (RXNORM:1191) -> aspirin (RXNORM:161)"
+        in sh("conch-score coded --by code --errors", jsonl(*spans)).stdout
+    )
+    assert "conch-link" in sh.error("conch-score coded --by code", jsonl(span("pain")))
