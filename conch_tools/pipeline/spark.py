@@ -77,7 +77,8 @@ def spark_mentions(notes: DataFrame, columns: Columns, settings: Settings) -> Da
         chosen.append(functions.struct(*(column(own).alias(name) for name, own in columns.kept.items())).alias("meta"))
     selected, schema = notes.select(*chosen), from_arrow_schema(MENTION_SCHEMA)
     if columns.kept:
-        schema = StructType([*schema[: len(FIXED_COLUMNS)], selected.schema["meta"], *schema[len(FIXED_COLUMNS) :]])
+        fields, fixed = schema.fields, len(FIXED_COLUMNS)
+        schema = StructType([*fields[:fixed], selected.schema["meta"], *fields[fixed:]])
     sent = _send_files(notes.sparkSession, settings)
     return selected.mapInArrow(lambda batches: _mention_batches(batches, sent), schema)
 

@@ -28,6 +28,7 @@ class Phrases(NamedTuple):
     end: Array
 
     def where(self, chosen: Array) -> "Phrases":
+        chosen = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen  # once, for the three arrays
         return Phrases(self.symbol[chosen], self.start[chosen], self.end[chosen])
 
     def with_marks(self, symbols: Array | int, offsets: Array) -> "Phrases":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools import data
-from conch_tools.qualifiers.attributes.notation import Notation, as_text
+from conch_tools.qualifiers.attributes.notation import END, Notation, as_text
 from conch_tools.qualifiers.attributes.phrases import PhraseFinder, Phrases
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ATTRIBUTE_KINDS, PROBLEM, SOCIAL, TEST, TREATMENT
@@ -23,6 +23,7 @@ _MENTION_CLASSES = [*_ROLES, *(f"{role} {trait}_{role}" for role, trait in _TRAI
 _MODES = "each", "split"
 _NUMBER_OF_ROLE: dict[str | None, int] = {role: number for number, role in enumerate(_ROLES)}
 _PARTS = re.compile(r"[^/\s](?:[^/]*[^/\s])?")
+_Row = tuple[int, ...]
 
 
 class Links(NamedTuple):
@@ -81,6 +82,7 @@ class Rules:
         mention_at[self._notation.mask("mention")[line.symbol]] = order
         is_part = held.end - held.start != (spans.end - spans.start)[owners]  # `NC` is no route of itself
         kinds = self._inside[classes[owners], held.symbol] * (is_part | (classes[owners] == _NUMBER_OF_ROLE[SOCIAL]))
+        line, mention_at = self._without_idle_sentences(line, mention_at)
         inside = Links(owners, kinds, held.start, held.end)
         links = Links(*map(np.concatenate, zip(inside, *self._around(line, mention_at, batch.text), strict=True)))
         order = np.lexsort((links.start, links.mention))
@@ -95,11 +97,41 @@ class Rules:
             classes[having[roles[having] == _NUMBER_OF_ROLE[role]]] = number
         return classes
 
+    def _without_idle_sentences(self, line: Phrases, mention_at: Array) -> tuple[Phrases, Array]:
+        """Every rule scans the whole line, so leave out the sentences in which none could take a phrase."""
+        sentence = np.cumsum(line.symbol == self._notation.symbol(END))
+        busy = np.zeros(sentence[-1] + 1, np.bool_)
+        busy[sentence[self._kinds.any(0)[line.symbol]]] = busy[-1] = True
+        kept = np.flatnonzero(busy[sentence])
+        return line.where(kept), mention_at[kept]
+
     def _around(self, line: Phrases, mention_at: Array, text: str) -> Iterator[Links]:
         """The attributes outside their mentions. In `line`, each mention is one symbol."""
+        found, parts = self._matches(line, text)
+        rules, first_mention, mention_stop, first, stop = np.array(found, np.intp).reshape(-1, 5).T
+        matches, at = np.repeat(np.arange(len(found)), stop - first), ranges(first, stop - first)
+        fits = self._kinds[rules[matches], line.symbol[at]] > 0
+        matches, at = matches[fits], at[fits]
+        order = np.argsort(at, kind="stable")
+        earliest = order[np.diff(at[order], prepend=-1) > 0]
+        matches, at = matches[earliest], at[earliest]
+        if parts:
+            split = [link for match in matches.tolist() for link in parts.get(match, ())]
+            places, *others = np.array(split, np.intp).reshape(-1, 4).T
+            yield Links(mention_at[places], *others)
+        sizes = (mention_stop - first_mention)[matches]
+        places, matches, at = ranges(first_mention[matches], sizes), np.repeat(matches, sizes), np.repeat(at, sizes)
+        kinds = self._kinds[rules[matches], line.symbol[at]] * self._roles[rules[matches], line.symbol[places]]
+        yield Links(mention_at[places], kinds, line.start[at], line.end[at])
+
+    def _matches(self, line: Phrases, text: str) -> tuple[list[_Row], dict[int, list[_Row]]]:
+        """Each match, in the rules' order, as its rule and where in `line` its mentions and its phrases lie.
+
+        A match that splits its phrase has no mentions. Its links come apart, under its place in the list.
+        """
         letters, present = as_text(line.symbol), np.bincount(line.symbol, minlength=self._kinds.shape[1]) > 0
-        found: list[tuple[int, ...]] = []  # the rule, and where its mentions and its phrases lie
-        parts: dict[int, list[tuple[int, ...]]] = {}  # the links of a phrase that is split, by its place in `found`
+        found: list[_Row] = []
+        parts: dict[int, list[_Row]] = {}
         for number in np.flatnonzero(self._kinds[:, present].any(1) & self._roles[:, present].any(1)).tolist():
             rule = self._rules[number]
             if not rule.mode:
@@ -110,30 +142,12 @@ class Rules:
                 taken = [n for n in range(*match.span("phrases")) if rule.kinds[line.symbol[n]]]
                 if rule.mode == "each":  # `hemoglobin and hematocrit 15.3 and 46.5`
                     found += [(number, m, m + 1, n, n + 1) for m, n in zip(mentions[::-1], taken[::-1], strict=False)]
-                else:  # `AST/ALT 45/60`
-                    (at,) = taken
-                    pieces = _split(text, line.start[at], line.end[at])
+                elif len(pieces := _split(text, line.start[taken[0]], line.end[taken[0]])) > 1:  # `AST/ALT 45/60`
                     if len(pieces) == len(mentions):
-                        kind = rule.kinds[line.symbol[at]]
-                        parts[len(found)] = [
-                            (mention_at[m], kind, *own) for m, own in zip(mentions, pieces, strict=True)
-                        ]
-                    if len(pieces) > 1:
-                        found.append((number, 0, 0, at, at + 1))
-        rules, first_mention, mention_stop, first, stop = np.array(found, np.intp).reshape(-1, 5).T
-        matches, at = np.repeat(np.arange(len(found)), stop - first), ranges(first, stop - first)
-        fits = self._kinds[rules[matches], line.symbol[at]] > 0
-        matches, at = matches[fits], at[fits]
-        order = np.argsort(at, kind="stable")
-        earliest = order[np.diff(at[order], prepend=-1) > 0]
-        matches, at = matches[earliest], at[earliest]
-        if parts:
-            split = [link for match in matches.tolist() for link in parts.get(match, ())]
-            yield Links(*np.array(split, np.intp).reshape(-1, 4).T)
-        sizes = (mention_stop - first_mention)[matches]
-        places, matches, at = ranges(first_mention[matches], sizes), np.repeat(matches, sizes), np.repeat(at, sizes)
-        kinds = self._kinds[rules[matches], line.symbol[at]] * self._roles[rules[matches], line.symbol[places]]
-        yield Links(mention_at[places], kinds, line.start[at], line.end[at])
+                        kind = rule.kinds[line.symbol[taken[0]]]
+                        parts[len(found)] = [(m, kind, *own) for m, own in zip(mentions, pieces, strict=True)]
+                    found.append((number, 0, 0, taken[0], taken[0] + 1))
+        return found, parts
 
 
 def _split(text: str, start: int, end: int) -> list[tuple[int, int]]:

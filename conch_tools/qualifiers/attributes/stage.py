@@ -32,23 +32,25 @@ class Qualifier:
         records = cast("list[dict[str, Any] | None]", mentions.records)
         for record in filter(None, records):
             record["attributes"] = []
+            for field in _REMOVED:
+                if field in record:
+                    del record[field]
         if not records:
             return mentions
         links, text = self._rules.links(batch, spans), batch.text
-        shifts = batch.shifts[spans.sentence[links.mention]]
+        shifts = links.start + batch.shifts[spans.sentence[links.mention]]
         for mention, kind, start, end, shift in zip(*(own.tolist() for own in (*links, shifts)), strict=True):
             record = records[mention]
-            if record and record.get("language", ENGLISH) == ENGLISH:
-                for attribute in map(dict, self._normalise(kind, text[start:end])):
-                    attribute["start"] += start + shift
-                    attribute["end"] += start + shift
-                    if kind == _RESULT and "columns" in record:
+            if not record or record.get("language", ENGLISH) != ENGLISH:
+                continue
+            if kind != _RELATIVE or record.get("assertion") == "someone_else":
+                for known in self._normalise(kind, text[start:end]):
+                    attribute = known.copy()
+                    attribute["start"] += shift
+                    attribute["end"] += shift
+                    if kind == _RESULT and "columns" in batch.sentences[spans.sentence[mention]]:
                         attribute |= self._column(batch, start)
-                    if kind != _RELATIVE or record.get("assertion") == "someone_else":
-                        record["attributes"].append(attribute)
-        for field in _REMOVED:
-            for record in [own for own in records if own and field in own]:
-                del record[field]
+                    record["attributes"].append(attribute)
         return mentions
 
     def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from conch_tools.qualifiers.attributes import times
 from conch_tools.qualifiers.attributes.quantities import Fields, quantity, read, tidy
-from conch_tools.qualifiers.attributes.words import Words, keys_of
+from conch_tools.qualifiers.attributes.words import Words
 
 Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and its other fields
 
@@ -92,13 +92,14 @@ def _amount(text: str, words: Words) -> Fields:
 def _site(text: str, words: Words) -> Iterator[Found]:
     """The concept is that of the longest listed words, and of those the first: `knee joint` is the knee."""
     found = list(_WORD.finditer(text))
+    keys = tuple(word[0].lower() for word in found)
     runs = [(first, first + size) for size in (3, 2, 1) for first in range(len(found) - size + 1)]
-    spellings = [(text[found[first].start() : found[stop - 1].end()], first, stop) for first, stop in runs]
-    listed = (own for own, _, _ in spellings if "site" in words.classes.get(keys_of(own.replace("-", " ")), ()))
+    listed = ("".join(keys[a:b]) for a, b in runs if "site" in words.classes.get(keys[a:b], ()))
     concept = words.value("site", text) or words.value("site", next(listed, ""))
     name = words.site_names.get(concept or "")
     yield "site", 0, len(text), {key: own for key, own in [("value", concept), ("name", name)] if own}
-    for spelling, first, stop in spellings:
-        if side := (first == 0 and _word("side", spelling, words)) or words.value("sided_site", spelling):
+    for first, stop in runs:
+        spelling = "".join(keys[first:stop])
+        if side := words.values["sided_site"].get(spelling) or (first == 0 and _word("side", spelling, words)):
             yield "side", found[first].start(), found[stop - 1].end(), {"value": side}
             break
