@@ -50,7 +50,7 @@ class Words:
         for entry in entries:
             if entry.classes == "word":
                 self.classes.pop(keys_of(entry.spelling), None)
-                self.cased.pop(entry.spelling.upper(), None)
+                self.cased = {token: own for token, own in self.cased.items() if token.lower() != entry.spelling}
         for entry in entries:
             self._add(entry)
 

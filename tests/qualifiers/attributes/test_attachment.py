@@ -23,6 +23,7 @@ a 7-day course of {d Keflex} => duration 7-day
 Maximum 4 g of {d Tylenol} =>
 {d vancomycin} 1 g in 250 mL => strength 1 g
 {d lisinopril}/{d HCTZ} 20/12.5 mg => strength 20 | strength 12.5 mg
+{d aspirin} and {d Plavix} 81 mg and 75 mg => strength 81 mg | strength 75 mg
 {d Percocet} 5/325 one q4h => strength 5/325; dose one; frequency q4h
 {d Somac} 40 mg, 2 daily => strength 40 mg; dose 2; frequency daily
 {d Citrucel} one daily => dose one; frequency daily

@@ -35,6 +35,7 @@ between 35 and 40% => value=35 high=40 unit=%
 61 x 10^9/L => value=61 unit=10*9/L
 250 K/uL => value=250 unit=10*3/uL
 12 /hpf => value=12 unit=/[HPF]
+12.6 seconds => value=12.6 unit=s
 77 per minute => value=77 unit=/min
 72 beats per minute => value=72 unit={beats}/min
 75 mg% => value=75 unit=mg/dL
