@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from conch_tools.linking.coding.drugs import LONGEST, RXCUI, TRADE_NAME, UNCODED, concept_key, key_of
+from conch_tools.linking.coding.drugs import LONGEST, RXCUI, UNCODED, VACCINE_NAME, concept_key, key_of
 from conch_tools.linking.coding.tables import keys_of, save_table
 from conch_tools.text.casing import ordinary_words
 from recipes.codes.sources import read_rows
@@ -92,7 +92,7 @@ def compile_rxnorm(folder: Path, out: Path) -> None:
     for row in [*current, *old]:
         if ingredients := products.get(row["rxcui"]) or names.ingredients.get(key_of(row["name"]), ()):
             records[RXCUI + row["rxcui"]] = ingredients
-    save_table(out, {}, records | dict(_trade_names(folder)))
+    save_table(out, {}, records | dict(_vaccines(folder)))
 
 
 def _of_type(rows: Iterable[dict[str, str]], *types: str) -> Iterator[dict[str, str]]:
@@ -129,7 +129,7 @@ def _add_substances(
     by_unii = {row["unii"]: found for row in concepts if row["unii"] and (found := names.find(row["name"]))}
     drugs = {own for row in identifiers for own in names.find(row["name"])}
     branded = {row["unii"] for row in rows if row["type"] == "bn"}
-    named, components = defaultdict(set), defaultdict(set)
+    named, components = defaultdict[str, set[Ingredients]](set), defaultdict[str, set[str]](set)
     for row in rows:
         name, substance = row["name"], row["display_name"]
         found = by_unii.get(row["unii"]) or names.find(substance)
@@ -170,12 +170,15 @@ def _add_short_names(names: Names, generic: set[str]) -> None:
             names.add(name, min(kinds))
 
 
-def _trade_names(folder: Path) -> Iterator[tuple[str, list[str]]]:
-    """Those that stand for one CVX code."""
+def _vaccines(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each CVX code, the names of combinations such as DTaP-IPV, and the trade names that stand for one code."""
     titles = {row["cvx"]: row["short"] for row in read_rows(folder, "cvx.tsv")}
-    codes = defaultdict(set)
+    codes = defaultdict(set, {code: {code} for code in titles})
+    for code, title in titles.items():
+        if re.fullmatch(r"[\w ]+(?:-[A-Za-z][\w ]+)+", title):
+            codes[key_of(title)].add(code)
     for row in read_rows(folder, "cvx-trade-names.tsv"):
         codes[key_of(row["name"])].add(row["cvx"])
     for key, own in codes.items():
         if len(own) == 1 and min(own) in titles:
-            yield TRADE_NAME + key, [min(own), titles[min(own)]]
+            yield VACCINE_NAME + key, [min(own), titles[min(own)]]

@@ -4,7 +4,6 @@ The bundled tables code the mention's own words, so they serve any English index
 linked concept lends its other names, and then its own codes.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -13,6 +12,7 @@ from typing import Protocol
 from conch_tools.errors import UsageError
 from conch_tools.index.file import Concept, Index
 from conch_tools.index.names import word_keys
+from conch_tools.index.systems import system_name
 from conch_tools.linking.coding.diagnoses import ICD10CM, diagnoses
 from conch_tools.linking.coding.drugs import CVX, RXNORM, drugs
 from conch_tools.linking.coding.labs import LOINC, labs
@@ -33,8 +33,7 @@ class Matcher(Protocol):
 
 ROLE_OF = {ICD10CM: PROBLEM, RXNORM: TREATMENT, CVX: TREATMENT, LOINC: TEST}  # the default systems
 _MATCHERS: dict[str, Callable[[], Matcher]] = {PROBLEM: diagnoses, TREATMENT: drugs, TEST: labs}
-_SPELLINGS = {"LOINC": LOINC, "SNOMED": "SNOMEDCT_US", "SNOMEDCT": "SNOMEDCT_US", "MESH": "MSH", "CPT4": "CPT"}
-_MIN_SCORE = 0.85  # of a link whose concept may lend a name or a code
+_MIN_SCORE = 0.9  # of a link whose concept may lend a name or a code
 _MOST_NAMES = 30
 _CACHED_CONCEPTS = 20_000
 
@@ -56,7 +55,9 @@ class Coder:
                 match = match or self._match(words, role, concept)
                 if match.code and match.code.code.startswith(system):
                     return match.code
-                if match.code or (match.whole and system != RXNORM):
+                if match.code or (
+                    match.whole and not (role == TREATMENT and concept and drugs().lacks_code(concept.name))
+                ):
                     continue
             if concept and (code := self._code_of(concept, system, words)):
                 return code
@@ -111,6 +112,8 @@ class Coder:
             codes = {diagnoses().billable(code, words) for code in own}
         elif system == RXNORM and not drugs().lacks_code(concept.name):
             codes = set(map(drugs().of_rxcui, own))
+        elif system == CVX:
+            codes = set(map(drugs().of_cvx, own))
         else:  # LOINC's parts and answers, such as LP15098-4, are no tests
             codes = {Code(f"{system}:{code}", concept.name) for code in own if code[0].isdigit()}
         codes.discard(None)
@@ -124,8 +127,7 @@ class Coder:
 
 def _system(written: str, index: Index) -> str:
     """UMLS's name for a code system: `SNOMED CT` is SNOMEDCT_US."""
-    name = re.sub("[ -]", "", written.upper())
-    name = _SPELLINGS.get(name, name)
+    name = system_name(written).upper()
     if name in ROLE_OF or name in map(str.upper, index.settings["sources"]):
         return name
     if any(code.upper().startswith(f"{name}:") for n in range(len(index)) for code in index.concept(n).codes):

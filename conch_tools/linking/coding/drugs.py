@@ -12,7 +12,7 @@ RXNORM, CVX = "RXNORM", "CVX"
 LONGEST = "^"  # before a name's first word: how many words the longest such name has
 CONCEPT = "="  # before ingredients, joined by +: the code and name of the concept that has just those
 RXCUI = "#"  # before the code of a brand, salt or product: its ingredients
-TRADE_NAME = "!"  # before a vaccine's trade name: its code and name
+VACCINE_NAME = "!"  # before a vaccine's code or name: its code and official name
 UNCODED = "?"  # before the name of an ingredient that the sources give no code for
 _VACCINE = "vaccine"
 
@@ -58,6 +58,11 @@ class Drugs:
 
     def of_rxcui(self, rxcui: str) -> Code | None:
         return self.concept(self._get(RXCUI + rxcui) or ())
+
+    def of_cvx(self, cvx: str) -> Code | None:
+        """By a code, a trade name or CVX's own name."""
+        found = self._get(VACCINE_NAME + cvx)
+        return Code(f"{CVX}:{found[0]}", found[1]) if found else None
 
     def lacks_code(self, name: str) -> bool:
         """Whether this is one ingredient, whose code the bundled sources don't have."""
@@ -109,10 +114,8 @@ class Drugs:
     def _vaccine(self, keys: Sequence[str]) -> Code | None:
         key = self._vaccine_key(keys)
         bare = key.removesuffix(f" {_VACCINE}")
-        if usual := self._vaccines.get(key) or self._vaccines.get(bare):
-            return usual
-        found = self._get(TRADE_NAME + bare)
-        return Code(f"{CVX}:{found[0]}", found[1]) if found else None
+        usual = self._vaccines.get(key) or self._vaccines.get(bare)
+        return usual or (None if bare.isdigit() else self.of_cvx(bare))
 
 
 @cache

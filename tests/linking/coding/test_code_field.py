@@ -1,5 +1,8 @@
 """`code` and `code_name`, through the commands."""
 
+import gzip
+from pathlib import Path
+
 import pytest
 
 from conch_tools import Extractor
@@ -71,3 +74,9 @@ def test_a_umls_concept_lends_its_code_where_the_tables_have_none(site):
     assert [span["code"] for span in spans] == ["ICD10CM:M25.562", "RXNORM:4603", "RXNORM:999001", None]
     first = site.records("conch-extract --index site.conch --code-systems 'SNOMED CT,ICD10CM'", note)[0]
     assert (first["code"], first["code_name"]) == ("SNOMEDCT_US:111", "Glimmer joint")
+
+
+def test_an_index_of_format_1_gives_no_code_that_it_cannot_know(sh):
+    sh.write("old.conch", gzip.decompress((Path(__file__).parents[2] / "fixtures/1/names.conch.gz").read_bytes()))
+    spans = sh.records("conch-extract --index old.conch", "She had a fever after an appendectomy, and takes Lasix.")
+    assert [span["code"] for span in spans] == ["ICD10CM:R50.9", None, "RXNORM:4603"]

@@ -91,6 +91,7 @@ def test_a_name_is_the_title_with_the_seventh_character():
         ("NPH insulin", "insulin isophane"),
         ("a flu shot", "influenza, unspecified formulation"),
         ("hepatitis A vaccination", "hep a, unspecified formulation"),
+        ("DTaP-IPV", "dtap-ipv"),
         ("Shingrix", "zoster recombinant"),
         ("Claritin-D", "loratadine / pseudoephedrine"),
         ("metformin and warfarin", None),  # two drugs, which are no combination
