@@ -58,7 +58,13 @@ class Batch:
         for n in [n for n, sentence in enumerate(self.sentences) if may_have_layout(sentence["text"])]:
             text, offset, laid_out[n] = self.sentences[n]["text"], int(self.offsets[n]), True
             for number, (start, end) in enumerate(cells(text, "columns" in self.sentences[n])):
-                rows.append((start + offset, end + offset, -1 if BOX.fullmatch(text, start, end) else number))
+                rows.append(
+                    (
+                        start + offset,
+                        end + offset,
+                        -1 if end - start < 8 and BOX.fullmatch(text, start, end) else number,
+                    )
+                )
         starts, ends, numbers = np.array(rows, np.intp).T
         tokens = np.flatnonzero(laid_out[self.sentence_of])
         own = np.searchsorted(starts, self.starts[tokens], "right") - 1

@@ -12,10 +12,17 @@ from conch_tools.text.units import unit_pattern
 
 MAX_SENTENCE = 1000
 LOOKAHEAD = 250  # no decision reads further than this past the character that it is about
+LOOKBEHIND = 8  # nor further than this before the sentence
 WRAP_COLUMNS = range(45, 133)
 
 _CANDIDATE = re.compile(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-Z][a-z ]|\Z))""")
 _TITLES, _SHORTENED = layout_words("titles"), layout_words("shortened")
+# Most sentences of prose: no mark before a full stop that plainly ends them.
+_ORDINARY = re.compile(
+    rf"[A-Z][^.!?:•\n]{{6,{MAX_SENTENCE - 10}}}+(?<=[a-z]{{3}})"
+    + "".join(f"(?<!{title})" for title in sorted(_TITLES) if title[-3:].isalpha() and len(title) > 2)
+    + r"\.(?= {1,2}[A-Z]| {0,2}\n)"
+)
 _LAST_WORD = re.compile(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
 _NEXT_CHARACTER = re.compile(r"[ \t]{0,40}(\S)")
 _LIST_NUMBER = re.compile(r"(?:[-•#(] ?)?(?:\d{1,5}|[A-Za-z]|[ivxIVX]{2,4}) ?")
@@ -32,7 +39,7 @@ _ANSWER = re.compile(
     rf"(?i)(?:(?:{any_of('before_answer')}) ?: *|- )?(?:(?:{any_of('answers')})\b[ \t./]*)+(?:\([^()]*\))?"
 )
 _QUERY_OR_ANSWER = re.compile(  # ? MI; Fever? No.
-    r"(?<=[\s/(?])\?[ ]?\w|\?[ \t]{1,40}(?:(?i:no|yes|none|nil|denies|never|n|y)[ ]*(?:[.,;\t\n]|  |\Z)|[\[(☐☒☑])"
+    rf"(?<=[\s/(?])\?[ ]?\w|\?[ \t]{{1,40}}(?:(?i:{any_of('answers')})[ ]?(?:[.,;\t\n]|  |\Z)|[\[(☐☒☑])"
 )
 _STOP_IN_LINE = re.compile(r"\w[.!?](?:\s|$)")
 _JOINED_VALUE = re.compile(r"[A-Za-z]+-\d")  # Plt / Ct-64
@@ -42,6 +49,8 @@ _ENDS_IN_ANSWER = re.compile(r"(?:[:?=\t-]|  ) *(?:\w+ )?\w+$")
 def sentence_end(text: str, start: int, column: int, outline: Outline) -> tuple[int, bool]:
     """The end of the sentence that begins at `start`, which is `column` characters into its line, and whether it
     was cut there for its length. The text has no line break but LF."""
+    if (ordinary := _ORDINARY.match(text, start)) and outline.is_in_prose():
+        return ordinary.end(), False
     limit = min(len(text), start + MAX_SENTENCE)
     line_start, position = start - column, start + 1
     is_row = outline.header is not None and outline.line.is_row
@@ -157,6 +166,8 @@ def _continues_entry(entry: str, next_line: str, deeper: bool, outline: Outline)
     is_dosed = _HAS_DOSE.search(entry) if listed else _DOSED_DRUG.match(entry, marker.end() if marker else 0)
     if (is_dosed or listed) and _DIRECTIONS.match(next_line):
         return True
+    if is_dosed and next_line[0] == "(":
+        return True
     if listed and not is_dosed and _HAS_DOSE.search(next_line[:12]) and next_line[0].isdigit():
         return True  # the name alone, and then its dose
     return deeper and bool(is_dosed or (listed and marker)) and not (_DOSED_DRUG.match(next_line) and not marker)
@@ -176,7 +187,7 @@ def _is_wrapped(line: str, next_line: str, width: int, next_width: int, in_prose
         is_list = not full and last_word in layout_words("leading_last") and next_line.count(" ") < 3
         if last_word in layout_words("answers"):
             is_list = is_list or _ENDS_IN_ANSWER.search(line[-24:]) is not None
-        return not is_list or (last_word != "denies" and _STOP_IN_LINE.search(next_line) is not None)
+        return not is_list or (last_word not in layout_words("answers") and _STOP_IN_LINE.search(next_line) is not None)
     if (_DOSED_DRUG.match(next_line) and _DOSED_DRUG.search(line, 0, 50)) or has_cells(line[-40:]):
         return False
     has_stop = _STOP_IN_LINE.search(next_line) is not None

@@ -42,6 +42,8 @@ def _spells_out(long: str, short: str) -> bool:
     letters = "".join(filter(str.isalnum, short.removesuffix("s").lower()))
     if len(words) < 2 or not _WORDS["remarks"].isdisjoint(words) or words[0][0] != letters[0]:
         return False
+    if sum(1 + len(word) // 7 for word in words) < len(letters):  # only a long word gives several letters
+        return False
     in_letters, in_words = iter(letters), iter(long.lower())
     return all(word[0] in in_letters for word in words) and all(letter in in_words for letter in letters)
 

@@ -31,20 +31,22 @@ _GAP = re.compile(
     r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>)"
 )
 _COLUMN_GAP = re.compile(r"[\t|]|   (?<![.?!]   )|  (?<![.,;:?! ]  )[^a-z]")
-_UNUSUAL = re.compile(rf"[\t|\[_\xa0{_SYMBOLS}]")
+_ROUND_BOX = re.compile(r"\([ _xX]{1,3}\)")
 
 Cell = tuple[int, int]
 
 
 def may_have_layout(text: str) -> bool:
     """A quick test, which is false for nearly all prose."""
-    return (
-        (not text[:2].isalpha() and MARKER.match(text) is not None)
-        or "  " in text
-        or "...." in text
-        or ("(" in text and BOX.search(text) is not None)
-        or _UNUSUAL.search(text) is not None
-    )
+    return (not text[:2].isalpha() and MARKER.match(text) is not None) or _may_have_gap(text)
+
+
+def _may_have_gap(text: str) -> bool:
+    if not text.isascii():
+        return True
+    if "(" in text and _ROUND_BOX.search(text):
+        return True
+    return "  " in text or "\t" in text or "[" in text or "|" in text or "_" in text or ".." in text or ". . " in text
 
 
 def cells(text: str, in_table: bool = False) -> list[Cell]:
@@ -55,6 +57,8 @@ def cells(text: str, in_table: bool = False) -> list[Cell]:
     """
     marker = MARKER.match(text)
     start = marker.end() if marker and not BOX.match(text) else 0
+    if not _may_have_gap(text[start:]) and text[start:].strip() == text[start:] != "":
+        return [(start, len(text))]
     found = []
     for gap in _GAP.finditer(text, start):
         first, last = gap.span()

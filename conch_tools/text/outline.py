@@ -109,6 +109,10 @@ class Outline:
             return label.end
         return 0
 
+    def is_in_prose(self) -> bool:
+        """Whether the line is no row or drug's entry, so that a plain full stop ends a sentence."""
+        return not (self.header or self.line.marker or self.section in DRUG_LISTS)
+
     def heading_in_line(self, text: str, start: int) -> int:
         """The end of the heading that begins a sentence in the middle of a line, or 0."""
         label = self.headings.label_at(text, start)
@@ -180,6 +184,8 @@ class Outline:
         if label.mark:
             stands_out = label.mark != ";" or words.isupper() or words.lower().endswith("hx")
             return stands_out and label.section != SUBHEADING
+        if self.section in _BY_PROBLEM and self._lines and not (line.after_blank or words.istitle() or words.isupper()):
+            return False  # `Hold home meds` is an order
         in_list = self._lines > 0 and " " not in words and (deeper or self._opening.has_colon) and not words.isupper()
         return line.after_blank or words.lower().endswith("hx") or (words[0].isupper() and not in_list)
 
@@ -231,7 +237,8 @@ class Outline:
         opening, words = self._opening, label.words
         alone = line.text.rstrip(":*= ").endswith(words) and (not label.mark or line.text.count(":") == 1)
         if label.section == SUBHEADING:
-            return self.section == "allergies" or (self.section == "family_history" and line.after_blank)
+            is_foreign = self.section == "allergies" and not self._is_column_name(label)
+            return is_foreign or (self.section == "family_history" and line.after_blank)
         if not label.mark:
             set_apart = line.after_blank and words.count(" ") < 6 and not self._is_double_spaced
             return set_apart and words.isupper() and self.section not in _BY_PROBLEM and not opening.has_colon
@@ -331,4 +338,6 @@ def _is_item(line: Line, label: Label | None, lead_in: _LeadIn) -> bool:
         return False
     if label and label.mark == ":" and ":" not in first.text:
         return False
-    return not (line.text.endswith(".") and not first.text.endswith(".")) and (first.is_prose or not line.is_prose)
+    if line.text.endswith(".") and not first.text.endswith("."):
+        return False
+    return first.is_prose or not line.is_prose or lead_in.text.count(" ") > 3  # instructions have long items

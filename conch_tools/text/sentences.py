@@ -7,7 +7,7 @@ from typing import cast
 
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.batch import Tokenizer
-from conch_tools.text.boundaries import LOOKAHEAD, MAX_SENTENCE, sentence_end
+from conch_tools.text.boundaries import LOOKAHEAD, LOOKBEHIND, MAX_SENTENCE, sentence_end
 from conch_tools.text.outline import Outline
 from conch_tools.text.sections import Headings, load_headings
 from conch_tools.text.spacing import nonspace_length
@@ -81,14 +81,15 @@ class _Splitter:
     def __init__(self, note: Note, headings: Headings) -> None:
         self.doc, self.meta = note["id"], note.get("meta")
         self.outline = Outline(headings)
-        self.unread = ""
-        self.offset = self.nonspace = self.column = 0  # all at the start of `unread`
+        self.unread, self.read = "", 0  # the text that is left, and how much of its start is there only as context
+        self.offset = 0  # of `unread`
+        self.nonspace = self.column = 0  # at the next sentence
         self.newlines = 2  # since the last sentence
         self.preceding = ""  # the end of the last sentence, if that was cut for its length
         self.held: Sentence | None = None  # until it is known whether it is the last
 
     def feed(self, piece: str, final: bool) -> Iterator[Sentence]:
-        written, position = self.unread + piece, 0
+        written, position = self.unread + piece, self.read
         text = _plain(written if final else written.removesuffix("\r").removesuffix("\r"))
         certain = len(text) if final else len(text) - MAX_SENTENCE - LOOKAHEAD  # what begins before this can be decided
         while (position := self._skip_space(text, position)) < len(text):
@@ -114,12 +115,16 @@ class _Splitter:
             else:
                 outline.end_sentence(plain, is_heading, _LINE_END.match(text, end) is not None)
             position = end
-        self.unread, self.offset = written[position:], self.offset + position
+        self.read = min(position, LOOKBEHIND)
+        self.unread, self.offset = written[position - self.read :], self.offset + position - self.read
         if final and self.held:
             self.held["last"] = True
             yield self.held
 
     def _skip_space(self, text: str, position: int) -> int:
+        if text[position : position + 1] == " " and text[position + 1 : position + 2].isalpha():
+            self.column += 1
+            return position + 1
         match = _SPACE.match(text, position)
         assert match
         space = match[0]

@@ -22,7 +22,7 @@ _RESULT = "|".join(sorted(_WORDS["results"]))
 _JOINED = rf"(?:{_HYPHEN}(?!\d+(?:[./]\d|[*#%])|(?i:{_RESULT})\b(?!-)){_LETTER}+|–(?=[A-Z][a-z]){_LETTER}+)*"
 TOKEN = re.compile(
     rf"""
-      [A-Za-z]{_LETTER}+ {_JOINED} (?:['’](?:t|[^\W\d]{{3,}})\b)?            # x-ray, doesn't, O'Brien
+      [A-Za-z]{_LETTER}+ {_JOINED} (?:['’](?:[tT]|[^\W\d]{{3,}})\b)?            # x-ray, doesn't, O'Brien
     | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/\\&][A-Za-z]\b)+ )           # b.i.d., c/o, h\o, I&D
     | [A-Z]\.(?=[a-z]{{4}})                                               # E.coli
     | \d+ (?:[./:]\d+|,\d{{3}}\b)* (?:(?:st|nd|rd|th|[A-Z])\b)?             # 0.125, 120/80; not a unit

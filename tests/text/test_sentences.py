@@ -25,6 +25,20 @@ PIECES = [
     "µg",
     "\ufeff",
     "- ",
+    "\r",
+    "\t",
+    "   ",
+    "|",
+    "[x] ",
+    "Denies:",
+    "Allergies",
+    "Lab\tValue",
+    "Meds:",
+    "Take 1 tab",
+    "5 mg",
+    "No",
+    "?",
+    "-----",
 ]
 NOTES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=80).map("".join)
 

@@ -24,6 +24,8 @@ def browser(module_sh):
         options.add_argument(f"--{flag}")
     module_sh.write("<b>.txt", NOTE)
     module_sh("conch-extract '<b>.txt' | conch-view --html --notes '<b>.txt' > page.html")
+    module_sh.write("labs.txt", "Lipase     WBC\nMMMMMM     Hemoglobin\n")
+    module_sh("conch-extract labs.txt | conch-view --html --notes labs.txt > labs.html")
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
         yield opened
 
@@ -62,3 +64,9 @@ def test_a_filter_unmarks_mentions_and_keeps_their_text(page, value, hidden):
 
 def test_concepts_are_listed_by_frequency(page):
     assert [row.text for row in page("tr")][1:3] == ["Gout MESH:D006073 2 0 1", "Chest Pain MESH:D002637 1 1 1"]
+
+
+def test_columns_stay_aligned(browser, module_sh):
+    browser.get((module_sh.folder / "labs.html").as_uri())
+    lefts = {mark.text: mark.rect["x"] for mark in browser.find_elements(By.CSS_SELECTOR, "mark")}
+    assert lefts["WBC"] == pytest.approx(lefts["Hemoglobin"], abs=1)

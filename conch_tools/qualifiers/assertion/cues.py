@@ -30,6 +30,9 @@ _SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
 
 def pieces_of(run: str) -> Iterator[tuple[str, int, int]]:
     """The key, start and end of each piece in a run of non-space characters."""
+    if run.isascii() and run.isalpha() and (key := run.lower()) not in _SPELLINGS:
+        yield key, 0, len(run)
+        return
     for piece in _PIECE.finditer(run):
         key = piece[0].lower()
         if not key.isalnum():
@@ -41,7 +44,7 @@ def pieces_of(run: str) -> Iterator[tuple[str, int, int]]:
 
 def cue_key(cue: str) -> str:
     """What all spellings of one cue share: its pieces, between spaces."""
-    if cue.islower() and cue.replace(" ", "").isalpha() and _SPELLINGS.keys().isdisjoint(words := cue.split()):
+    if cue.isascii() and cue.replace(" ", "").isalpha() and _SPELLINGS.keys().isdisjoint(words := cue.lower().split()):
         return " ".join(words)
     return " ".join(key for run in cue.split() for key, _, _ in pieces_of(run))
 

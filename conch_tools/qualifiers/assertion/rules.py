@@ -10,6 +10,7 @@ from typing import NamedTuple
 from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.cues import STRUCTURE, CueFinder, cue_key, pieces_of
+from conch_tools.qualifiers.assertion.screen import EVERY_LABEL, Screen
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_cells
 from conch_tools.text.batch import Tokenizer
@@ -21,18 +22,20 @@ ASSERTIONS = ("present", "absent", "possible", "conditional", "hypothetical", "s
 EFFECTS = (*ASSERTIONS, "historical", "stopped", "allergy", "avoid", "current", "former")
 BITS = {effect: 1 << n for n, effect in enumerate(EFFECTS)}  # a set of effects is an integer
 ALL_EFFECTS = sum(BITS.values())
-TRIGGERS = ("forward", "clause", "next", "prefix", "sign", "lead", "inside", "backward", "previous", "answer", "entry")
+AHEAD = ("forward", "clause", "split", "next", "prefix", "sign", "lead", "inside")  # before the mention's end
+BEHIND = ("backward", "previous", "answer", "entry")
 LIMITS = ("end", "pause", "resume", "exempt", "predicate")
 WORD_LISTS = ("link", "filler", "cancel")
 PLACES = ("section", "column")
-REACHES = (*TRIGGERS, *LIMITS, *WORD_LISTS, *PLACES)
+REACHES = (*AHEAD, *BEHIND, *LIMITS, *WORD_LISTS, *PLACES)
 EVERY_CUE = "*"
+_OFF = -1
 _PUNCTUATION = {",": "resume", "/": "resume", ";": "end"}
 
 
 class Rule(NamedTuple):
     cue: str  # as `cue_key` gives it, or the name of a section or column
-    effect: str  # one of EFFECTS, `ignore` or `off`
+    effects: int  # none for a cue to ignore, and _OFF for one to remove
     reach: str
     labels: frozenset[str]
 
@@ -40,14 +43,14 @@ class Rule(NamedTuple):
 class Meaning:
     """What one cue does to the mentions of one label: for each reach, a set of effects."""
 
-    forward = clause = next = prefix = sign = lead = inside = backward = previous = answer = entry = 0
+    forward = clause = split = next = prefix = sign = lead = inside = backward = previous = answer = entry = 0
     end = pause = resume = exempt = predicate = 0
-    ahead = behind = 0  # all that it gives to mentions after or around it, and to those before it
 
-    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+    def __init__(self, rules: Iterable[Rule]) -> None:
         for rule in rules:
-            setattr(self, rule.reach, getattr(self, rule.reach) | BITS.get(rule.effect, 0))
-        self.ahead = self.forward | self.clause | self.next | self.prefix | self.sign | self.lead | self.inside
+            setattr(self, rule.reach, getattr(self, rule.reach) | rule.effects)
+        self.beside = self.next | self.prefix | self.sign | self.inside
+        self.ahead = self.forward | self.clause | self.split | self.lead | self.beside
         self.behind = self.backward | self.previous | self.answer | self.entry
 
 
@@ -56,9 +59,9 @@ class LabelRules(dict[int, Meaning]):
 
     def __init__(self, rules: "RuleSet", label: str | None) -> None:
         self._rules, self.label = rules, label
-        self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # their effects
-        for rule in self._own(rules.listed):
-            self.words[rule.reach][rule.cue] = self.words[rule.reach].get(rule.cue, 0) | BITS[rule.effect]
+        self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # and their effects
+        for cue, effects, reach, _ in self._own(rules.listed):
+            self.words[reach][cue] = self.words[reach].get(cue, 0) | effects
         self.has_fillers = reduce(or_, self.words["filler"].values(), 0)
 
     def _own(self, rules: Iterable[Rule]) -> list[Rule]:
@@ -84,17 +87,22 @@ class RuleSet:
     """Rules arranged for look-up."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self.labels = frozenset().union(*{rule.labels for rule in rules})
-        self.listed = [rule for rule in rules if rule.reach in (*WORD_LISTS, *PLACES) and rule.effect in BITS]
-        marks = [Rule(mark, effect, reach, frozenset()) for mark, reach in _PUNCTUATION.items() for effect in EFFECTS]
-        limits = _by_cue(rule for rule in (*marks, *rules) if rule.reach in LIMITS)
-        triggers = _by_cue(rule for rule in rules if rule.reach in TRIGGERS)
+        named = sorted(frozenset().union(*{rule.labels for rule in rules}))
+        self.labels = {label: 1 << min(n, 30) for n, label in enumerate(named)}  # a bit for each
+        self.listed = [rule for rule in rules if rule.reach in WORD_LISTS or rule.reach in PLACES]
+        self.sections = frozenset(rule.cue for rule in self.listed if rule.reach == "section")
+        marks = [Rule(mark, ALL_EFFECTS, reach, frozenset()) for mark, reach in _PUNCTUATION.items()]
+        limits, triggers = _by_cue([*marks, *rules], LIMITS), _by_cue(rules, AHEAD + BEHIND)
         self.finder = CueFinder(list(limits), list(triggers))
         self.by_number = [*([] for _ in STRUCTURE), *limits.values(), *triggers.values()]
         self.limits = {cue: number for number, cue in enumerate(limits, len(STRUCTURE))}
         self.triggers = {cue: number for number, cue in enumerate(triggers, self.finder.first_trigger)}
         self.for_label = cache(partial(LabelRules, self))
         self.pieces = Tokenizer(pieces_of)
+        common = {rule.cue for rule in self.listed} | limits.keys()
+        bits = cache(lambda labels: reduce(or_, map(self.labels.__getitem__, labels), 0) if labels else EVERY_LABEL)
+        giving = (rule for own in triggers.values() for rule in own if rule.effects)
+        self.screen = Screen(((rule.cue, rule.reach in BEHIND, bits(rule.labels)) for rule in giving), common, triggers)
 
 
 class Rules(NamedTuple):
@@ -110,9 +118,9 @@ def load_rules(path: Path | None) -> Rules:
     if not site:
         raise InputError(f"{place(path)}: no rules under the header; add a row with a cue and its effect")
     replaced = {(rule.cue, rule.reach in PLACES) for rule in site}
-    bundled = [] if any(rule[:2] == (EVERY_CUE, "off") for rule in site) else _read(BUNDLED)
+    bundled = [] if any(rule[:2] == (EVERY_CUE, _OFF) for rule in site) else _read(BUNDLED)
     kept = [rule for rule in bundled if (rule.cue, rule.reach in PLACES) not in replaced]
-    added = [rule for rule in site if rule.effect != "off"]
+    added = [rule for rule in site if rule.effects != _OFF]
     return Rules(RuleSet(kept + added), RuleSet(added))
 
 
@@ -120,14 +128,14 @@ def _read(path: Path) -> list[Rule]:
     rules = []
     for where, (cell, effects, reaches, labels) in read_cells(path, ["cue", "effect"], ["reach", "labels"]):
         cues = [cue.strip() for cue in cell.split("|")] if cell.strip("| ") else [cell]
-        if not all(0 < len(cue) <= MAX_CUE_CHARACTERS for cue in cues):
+        keys = list(map(cue_key, cues))
+        if not all(keys) or max(map(len, cues)) > MAX_CUE_CHARACTERS:
             raise InputError(f"{where}: the cue is empty or too long; give 1 to {MAX_CUE_CHARACTERS} characters")
-        only, keys = frozenset(label.lower() for label in _items(labels)), list(map(cue_key, cues))
+        only = frozenset(label.lower() for label in _items(labels))
+        chosen = _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where)
+        bits = _OFF if set(chosen) == {"off"} else reduce(or_, (BITS.get(effect, 0) for effect in chosen))
         for reach in _choices(reaches or "forward", REACHES, "reach", where):
-            for effect in _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where):
-                rules += [
-                    Rule(key, effect, reach, only) for key in (map(column_name, cues) if reach in PLACES else keys)
-                ]
+            rules += [Rule(key, bits, reach, only) for key in (map(column_name, cues) if reach in PLACES else keys)]
     return rules
 
 
@@ -142,8 +150,9 @@ def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> li
     return chosen
 
 
-def _by_cue(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
+def _by_cue(rules: Iterable[Rule], reaches: Collection[str]) -> dict[str, list[Rule]]:
     grouped: dict[str, list[Rule]] = {}
     for rule in rules:
-        grouped.setdefault(rule.cue, []).append(rule)
+        if rule.reach in reaches:
+            grouped.setdefault(rule.cue, []).append(rule)
     return grouped

@@ -8,11 +8,14 @@ import numpy as np
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.cues import WORDS, cue_key
 from conch_tools.qualifiers.assertion.forms import UNTICKED, Answer, answers
+from conch_tools.qualifiers.assertion.passage import MAX_LINKED, Extent, Found, Pieces, is_dose
 from conch_tools.qualifiers.assertion.rules import BITS, LabelRules, Rules, RuleSet
-from conch_tools.qualifiers.assertion.scopes import MAX_LINKED, Extent, Found, Pieces, Scopes, is_dose
+from conch_tools.qualifiers.assertion.scopes import Scopes
+from conch_tools.qualifiers.assertion.screen import EVERY_LABEL
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL, TEST, Sentence, Span, role_of
 from conch_tools.storage.tables import column_name
 from conch_tools.text.batch import Tokenizer
+from conch_tools.text.layout import BOX
 from conch_tools.text.records import Mentions, flatten, rebuild
 
 PRESENT, ABSENT, POSSIBLE, CONDITIONAL, HYPOTHETICAL, SOMEONE_ELSE, HISTORICAL = list(BITS.values())[:7]
@@ -21,18 +24,35 @@ _NAMES = {bit: effect for effect, bit in BITS.items()}
 _ASSERTIONS = HYPOTHETICAL, ABSENT, SOMEONE_ELSE, POSSIBLE, CONDITIONAL  # in order of precedence
 _STATUSES = ALLERGY, AVOID, STOPPED
 _OPTIONS = PRESENT | ABSENT | POSSIBLE | CURRENT | FORMER
+_SIGNED_SECTIONS = WORDS["signed_sections"]
 _NO_WORDS = (0, 0)  # where the cue of a section's effect lies
 
 
 def assert_mentions(mentions: Mentions, rules: Rules) -> Mentions:
     """Add `assertion`, `historical`, `status` and `cue`. Each record is decided from its own fields alone."""
-    spans = mentions.written()
-    foreign = [span for span in spans if "language" in span and _rules_for(span, rules) is not rules.english]
-    if foreign and rules.other_languages:
-        _assert(foreign, rules.other_languages)
-        spans = [span for span in spans if _rules_for(span, rules) is rules.english]
-    if spans:
-        _assert(spans, rules.english)
+    english, foreign = rules.english, []
+    bits = [english.labels.get(label or "", EVERY_LABEL) for label in mentions.spans.labels]
+    labels = np.array(bits or [EVERY_LABEL] * len(mentions.records), np.int32)
+    near_cues = english.screen.near_cues(mentions.batch, mentions.spans, labels) | (
+        labels == english.labels.get(SOCIAL)
+    )
+    spans = []
+    for span, is_near in zip(mentions.records, near_cues.tolist(), strict=True):
+        if span:
+            span["assertion"], span["historical"], span["status"], span["cue"] = "present", False, None, None
+            if "language" in span and _rules_for(span, rules) is not english:
+                foreign.append(span)
+            elif (
+                is_near
+                or span.get("section") in english.sections
+                or ("lead_in" in span and english.screen.may_lead(span["lead_in"]))
+                or "columns" in span
+                or "preceding" in span
+            ):
+                spans.append(span)
+    for some, own in (spans, english), (foreign, rules.other_languages):
+        if some and own:
+            _assert(some, own)
     return mentions
 
 
@@ -65,40 +85,40 @@ def _rules_for(span: Span, rules: Rules) -> RuleSet:
 
 def _assert(spans: Sequence[Span], rules: RuleSet) -> None:
     passages = _Passages(spans, rules)
-    for span in spans:
-        span["assertion"], span["historical"], span["status"], span["cue"] = "present", False, None, None
-    for n, passage, *extents in passages.worth_reading():
-        span = spans[n]
-        label = role_of(span)
+    for span, (passage, first, stop, term_first, term_stop) in zip(spans, passages.places(), strict=True):
+        if first == stop:
+            continue  # it has no words
+        label, section = role_of(span), span.get("section") or ""
         own = rules.for_label(label if label in rules.labels else None)
-        phrase, term = (extents[0], extents[1]), (extents[2], extents[3]) if "term_start" in span else None
+        phrase, term = (
+            (first, stop),
+            (term_first, term_stop) if "term_start" in span and term_first < term_stop else None,
+        )
         if term and span.get("cui", "") is None and "confidence" in span:
             term = phrase  # no concept names a part of it, so it keeps the `not` of `not gaining weight`
-        scopes = passages.scopes(passage, own, span.get("section") in WORDS["signed_sections"])
+        scopes = passages.scopes(passage, own, section in _SIGNED_SECTIONS)
         found = scopes.reaching(phrase, term, passages.led(span["lead_in"], own) if "lead_in" in span else {})
-        if effects := own.words["section"].get(span.get("section") or ""):
+        if section in rules.sections and (effects := own.words["section"].get(section)):
             _add(found, effects & ~scopes.exempt(phrase), _NO_WORDS)
-        written = passages.from_form(found, passage, span, phrase, own) if passages.is_laid_out[passage] else None
+        box = passages.from_form(found, passage, span, phrase, own) if passages.is_laid_out[passage] else None
         if found or label == SOCIAL:
-            _decide(span, found, phrase, scopes, written)
+            _decide(span, label, found, phrase, scopes, box)
 
 
 def _add(found: Found, effects: int, cue: Extent) -> None:
-    for effect in _NAMES:
-        if effect & effects:
-            found.setdefault(effect, cue)
+    while effects:
+        found.setdefault(effects & -effects, cue)
+        effects &= effects - 1
 
 
 class _Passages:
     """The sentences of some spans and the lines of their lead-ins, in one batch of pieces, with their cues."""
 
     def __init__(self, spans: Sequence[Span], rules: RuleSet) -> None:
-        self._spans, self._rules = spans, rules
         self._sentences: list[Sentence] = []
         self._lead_ins: dict[str, int] = {}  # the passage of each line
         self._places: list[tuple[int, int, int, int, int]] = []  # each span's passage, and its offsets and its term's
-        self._in_context: list[int] = []  # the spans that may get an effect without a cue in their sentence
-        self._gather()
+        self._gather(spans)
         self._batch = batch = rules.pieces.batch(self._sentences)
         events = rules.finder.find(batch)
         triggers = np.flatnonzero(events.cue >= rules.finder.first_trigger)
@@ -107,17 +127,14 @@ class _Passages:
         event_bounds = np.searchsorted(events.stop, batch.bounds, "right")
         bounds = batch.bounds, event_bounds, np.searchsorted(triggers, event_bounds)
         self._bounds = np.column_stack([own for edges in bounds for own in (edges[:-1], edges[1:])]).tolist()
-        self._has_cues = np.diff(bounds[2]) > 0
-        laid_out = np.bincount(batch.sentence_of[batch.cell_of != 0], minlength=len(self._sentences)) > 0
-        self._laid_out, self.is_laid_out = laid_out, laid_out.tolist()
+        self.is_laid_out = np.bincount(batch.sentence_of[batch.cell_of != 0], minlength=len(self._sentences)).tolist()
         self._scopes: dict[tuple[int, str | None, bool], Scopes] = {}
         self._led: dict[tuple[str, str | None], Found] = {}
         self._answers: dict[int, list[Answer]] = {}
 
-    def _gather(self) -> None:
-        sections = {rule.cue for rule in self._rules.listed if rule.reach == "section"}
+    def _gather(self, spans: Sequence[Span]) -> None:
         last: Any = None
-        for n, span in enumerate(self._spans):
+        for span in spans:
             own = span.get("sentence", span["text"]), span.get("preceding"), span.get("columns")
             if own != last:
                 last, shift = own, len(own[1]) + 1 if own[1] else 0
@@ -133,28 +150,20 @@ class _Passages:
                 for line in span["lead_in"].split("\n"):
                     if self._lead_ins.setdefault(line, len(self._sentences)) == len(self._sentences):
                         self._add_passage(line)
-                self._in_context.append(n)
-            elif own[2] or span.get("section") in sections or role_of(span) == SOCIAL:
-                self._in_context.append(n)
 
     def _add_passage(self, text: str, columns: list[str] | None = None) -> None:
         self._sentences.append({"doc": "", "start": 0, "end": len(text), "text": text})
         if columns:
             self._sentences[-1]["columns"] = columns
 
-    def worth_reading(self) -> list[list[int]]:
-        """For each span that some rule may apply to: its number and passage, and its and its term's pieces."""
+    def places(self) -> Iterator[tuple[int, ...]]:
+        """For each span: its passage, and the first and the end of its pieces and of its term's."""
         batch, places = self._batch, np.array(self._places, np.intp)
-        wanted = (self._has_cues | self._laid_out)[places[:, 0]]
-        wanted[self._in_context] = True
-        numbers = np.flatnonzero(wanted)
-        passages = places[numbers, 0]
-        offsets = places[numbers, 1:] + batch.offsets[passages, None]
+        offsets = places[:, 1:] + batch.offsets[places[:, 0], None]
         firsts = np.searchsorted(batch.ends, offsets[:, ::2], "right")
         stops = np.maximum(np.searchsorted(batch.starts, offsets[:, 1::2]), firsts)
-        columns = numbers, passages, firsts[:, 0], stops[:, 0], firsts[:, 1], stops[:, 1]
-        rows: list[list[int]] = np.column_stack(columns).tolist()
-        return rows
+        columns = places[:, 0], firsts[:, 0], stops[:, 0], firsts[:, 1], stops[:, 1]
+        return zip(*(column.tolist() for column in columns), strict=True)
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
         key = passage, rules.label, is_signed
@@ -175,6 +184,8 @@ class _Passages:
     def from_form(self, found: Found, passage: int, span: Span, phrase: Extent, rules: LabelRules) -> str | None:
         """Add the effects of the mention's box, or of its row's columns. Return the box or mark that decided."""
         text, columns = self._sentences[passage]["text"], span.get("columns", ())
+        if not columns and not BOX.search(text):
+            return None
         for column in columns:
             _add(found, rules.words["column"].get(column_name(column), 0), _NO_WORDS)
         if passage not in self._answers:
@@ -192,14 +203,16 @@ class _Passages:
         return written
 
 
-def _decide(span: Span, found: Found, phrase: Extent, scopes: Scopes, box: str | None) -> None:
+def _decide(span: Span, label: str | None, found: Found, phrase: Extent, scopes: Scopes, box: str | None) -> None:
     """Settle what the cues disagree on, and write the fields."""
-    pieces, label = scopes.pieces, role_of(span)
+    pieces = scopes.pieces
     if PRESENT in found:
         for effect in (ABSENT, POSSIBLE, HYPOTHETICAL):
             found.pop(effect, None)
     if STOPPED in found:
-        if HYPOTHETICAL in found:  # `Hold lisinopril if dizzy` says that it is taken
+        if CURRENT in found:  # `held, and since restarted`
+            del found[STOPPED]
+        elif HYPOTHETICAL in found:  # `Hold lisinopril if dizzy` says that it is taken
             del found[STOPPED], found[HYPOTHETICAL]
         elif pieces.keys[found[STOPPED][0]] in WORDS["replacing"] and not _is_replaced(found[STOPPED], phrase, scopes):
             del found[STOPPED]
@@ -252,7 +265,7 @@ def _is_replaced(cue: Extent, phrase: Extent, scopes: Scopes) -> bool:
     after = keys[phrase[1] : min(phrase[1] + MAX_LINKED, scopes.stop)]
     at = next((n for n, key in enumerate(after) if key in WORDS["replaced_by"]), None)
     if at is None:
-        return cue[1] > cue[0] + 1 or cue[0] >= phrase[1]  # `switched from`
+        return cue[1] > cue[0] + 1 or phrase[1] <= cue[0] < scopes.stop  # `switched from`, `(switched)`
     successor = next((key for key in after[at + 1 :] if not is_dose(key)), ".")
     return successor.isalpha() and successor not in WORDS["after_cue"] and successor not in keys[slice(*phrase)]
 

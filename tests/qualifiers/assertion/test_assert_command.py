@@ -32,6 +32,12 @@ def test_a_site_adds_changes_and_removes_cues(sh):
     assert assertions(sh, rules, *map(record, sentences)) == ["absent", "absent", "present", "present", "absent"]
 
 
+def test_a_row_may_hold_several_cues_and_any_number(sh):
+    rules = "cue\teffect\treach\nsans | zero\tabsent\nlevel <n> risk of\thypothetical\nkin\tsomeone_else\tcolumn\n"
+    records = record("Zero gout"), record("Level 3 risk of gout"), record("gout\tAnn", columns=["Illness", "Kin"])
+    assert assertions(sh, rules, *records) == ["absent", "hypothetical", "someone_else"]
+
+
 def test_a_site_replaces_all_the_rules(sh):
     records = record("Sans gout"), record("No gout"), record("gout", section="family_history")
     assert assertions(sh, "cue\teffect\n*\toff\nsans\tabsent\n", *records) == ["absent", "present", "present"]

@@ -26,6 +26,8 @@ NOTES = [
     "Nil [fever|absent]/[vomiting|absent].",
     "3/7 hx [diarrhoea|present].",
     "Return if [fever|hypothetical] develops.",
+    "Denies:\n- [fever|absent]\n- [chills|absent]",
+    "Allergen\tReaction\n[Penicillin|present allergy]\tRash",
     "Dr İnce saw no [gout|absent].\r\nHas [asthma|present].",
 ]
 

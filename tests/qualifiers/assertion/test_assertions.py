@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,6 +60,8 @@ SENTENCES = [
     "Mother reports [fever|present].",
     "No family history of [diabetes|absent].",
     # Time and status
+    "[Stroke|present historical] (history of)",
+    "h\\o [asthma|present historical]",
     "History of [stroke|present historical], now with [cough|present].",
     "Hx of [anxiety|present historical], on [+sertraline|present].",
     "A 2 day hx of [cough|present].",
@@ -102,6 +105,7 @@ def test_a_cue_counts_inside_the_phrase_but_not_inside_the_term():
 
 
 WORDS = ["no", "NOT", "isn't", "mother", "hx", "of", "if", "off", "İ", "’", "gout", "-", "+", "?", ":", ",", "(", ")"]
+WORDS += ["[ ]", "[x]", "\t", "|", "yes", "stopped", "change", "to", "quit", "2", "non", "°", "watch", "for", "."]
 
 
 @st.composite
@@ -109,7 +113,7 @@ def spans(draw):
     pieces = st.tuples(st.sampled_from(WORDS) | st.text(max_size=3), st.sampled_from(["", " ", " ", "\r\n"]))
     sentence = "".join(map("".join, draw(st.lists(pieces, max_size=12))))
     start, end = sorted(draw(st.integers(0, len(sentence))) for _ in range(2))
-    return sentence, start, end, draw(st.sampled_from(["problem", "treatment", "test", None]))
+    return sentence, start, end, draw(st.sampled_from(["problem", "treatment", "test", "social", None]))
 
 
 @given(st.lists(spans(), max_size=4), st.integers(0, 10**6))
@@ -119,3 +123,22 @@ def test_a_record_is_decided_alone_wherever_its_sentence_lies(drawn, origin):
     for (sentence, *_), (assertion, _, _, cue) in zip(drawn, together, strict=True):
         assert assertion in ASSERTIONS
         assert cue in sentence if cue else assertion == "present"
+
+
+@given(st.lists(spans(), max_size=4))
+def test_the_quick_screen_passes_every_mention_that_a_cue_reaches(drawn):
+    screened = decided([span_of(*fields) for fields in drawn])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RULES.english.screen, "near_cues", lambda _, __, labels: np.ones(len(labels), bool))
+        assert decided([span_of(*fields) for fields in drawn]) == screened
+
+
+def test_the_quick_screen_knows_every_bundled_cue():
+    cues = [cue.replace("<n>", "2").replace("- ", "-") for cue in RULES.english.triggers]
+    sentences = [f"it {cue} gout {cue}" for cue in cues]
+    drawn = [(own, own.index(" gout") + 1, own.index(" gout") + 5) for own in sentences]
+    made = [(*fields, label) for fields in drawn for label in ("problem", "treatment")]
+    screened = decided([span_of(*fields) for fields in made])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RULES.english.screen, "near_cues", lambda _, __, labels: np.ones(len(labels), bool))
+        assert decided([span_of(*fields) for fields in made]) == screened

@@ -184,6 +184,33 @@ STATUSES = [
     "Advised to quit {~smoking|current}.",
     "Her husband {~smokes|someone_else}.",
 ]
+OTHERS = [
+    "Plan:\nAdmit\nHold home meds\n{+Lasix|-} 40 mg IV",
+    "Allergies and adverse reactions\nCausative agent: {+Amoxicillin|allergy}\n"
+    "Description of reaction: rash\nCausative agent: {+Codeine|allergy}",
+    "Known {+penicillin|allergy} and {+sulfa|allergy} allergies.",
+    "Coded Allergies:\n     {+Penicillins|allergy} (Verified Allergy, Severe, HIVES, 3/2/21)\n"
+    "     {+codeine|allergy} (Verified Adverse Reaction, Mild)",
+    "Allergies:\nDrug: {+morphine|allergy}\nFood: {+shellfish|allergy}\nOther: {+tape|allergy}",
+    "Born to a 28 yo G2P1 mother, now with {jaundice|-}.",
+    "When to call the doctor\n• {Fever|hypothetical} over 101\n• {Bleeding|hypothetical}",
+    "WHEN SHOULD YOU CALL FOR HELP?\n- {Chest pain|hypothetical}",
+    "Contact a health care provider if:\nYou have a {fever|hypothetical}.\n"
+    "You have {pain|hypothetical} that does not get better with medicine.\nYou {vomit|hypothetical}.",
+    "Risks discussed: {bleeding|hypothetical}, {infection|hypothetical}",
+    "Will watch closely for {withdrawal|hypothetical}.",
+    "Holding home {+metformin|stopped}, {+glipizide|stopped} while inpatient.",
+    "S/p 7 days of {+ceftriaxone|stopped}.",
+    "{+Zosyn|stopped} narrowed to {+ceftriaxone|-}.",
+    "Medications Discontinued During This Encounter\nMedication\tReason\n• {+lisinopril|stopped} 10 mg\tSide effects",
+    "[DISCONTINUED] {+lisinopril|stopped} 10 mg",
+    "Consider stopping {+amlodipine|-}.",
+    "Resume {+Eliquis|-}, which was held for surgery.",
+    "{+Metformin|-} was held on admission and restarted at discharge.",
+    "{Pneumonia|possible}?",
+    "Return in two weeks for {diabetes|-}.",
+    "{+Aspirin|-} daily. A {~former smoker|former}. No more {fever|absent}.",
+]
 
 
 @pytest.fixture(scope="module")
@@ -202,7 +229,9 @@ def decide():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("marked", [*SECTIONS, *LISTS, *TABLES, *FORMS, *SCOPES, *STATUSES], ids=lambda note: note[:70])
+@pytest.mark.parametrize(
+    "marked", [*SECTIONS, *LISTS, *TABLES, *FORMS, *SCOPES, *STATUSES, *OTHERS], ids=lambda note: note[:70]
+)
 def test_the_marked_mentions_get_their_assertion_and_status(decide, marked, newline):
     found = [
         (text, fact.replace("present", "").replace("None", "").strip() or "-")
