@@ -104,7 +104,9 @@ class Abbreviations:
             for at in range(bounds[n], bounds[n + 1]):
                 token = written[at]
                 entry = (defined.entries and defined.find(token)) or self._in_lists(token, sentence)
-                if entry := entry or (len(token) == 1 and self._is_english and _letter(batch, numbers[at])):
+                if not entry and len(token) == 1 and self._is_english:
+                    entry = _letter(batch, numbers[at])
+                if entry:
                     batch.abbreviations[numbers[at]] = entry
         if self._joined:
             self._mark_joined(batch)

@@ -14,7 +14,7 @@ from conch_tools import data
 from conch_tools.storage.matrices import Array, Numbering, ranges
 
 _WORDS = data.word_lists("token-words.tsv")
-_SLASHED = dict(map(tuple, data.rows("slashed-letters.tsv")))
+_SLASHED = {row[0]: row[1] for row in data.rows("slashed-letters.tsv")}
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f])"  # with combining accents
 _HYPHEN = r"[-\u2010\u2011]"
 _RESULT = "|".join(sorted(_WORDS["results"]))

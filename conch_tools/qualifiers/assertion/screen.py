@@ -42,7 +42,7 @@ class Screen:
         """For each span, with the bits of its label, whether its sentence may have a cue or a form for it."""
         near = np.zeros(len(labels), np.bool_)
         table = batch.lexicon.table(self._describe)
-        tokens = np.flatnonzero(table.any(axis=1)[batch.words])
+        tokens = np.flatnonzero((table[:, 0] | table[:, 1])[batch.words])
         reaches = (batch.bounds[spans.sentence], spans.stop), (spans.first, batch.bounds[spans.sentence + 1])
         for bits, (first, stop) in zip(table[batch.words[tokens]].T, reaches, strict=True):
             for label in set(labels.tolist()):

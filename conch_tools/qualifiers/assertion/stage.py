@@ -123,7 +123,7 @@ class _Passages:
         events = rules.finder.find(batch)
         triggers = np.flatnonzero(events.cue >= rules.finder.first_trigger)
         arrays = batch.starts, batch.ends, batch.cell_of, *events
-        self._pieces = Pieces(batch.text, batch.written(), *(array.data for array in arrays), triggers.tolist())
+        self._pieces = Pieces._make([batch.text, batch.written(), *(own.data for own in arrays), triggers.tolist()])
         event_bounds = np.searchsorted(events.stop, batch.bounds, "right")
         bounds = batch.bounds, event_bounds, np.searchsorted(triggers, event_bounds)
         self._bounds = np.column_stack([own for edges in bounds for own in (edges[:-1], edges[1:])]).tolist()
