@@ -21,7 +21,7 @@ _SAME_NOTES = "use the notes that the gold was made from, in its order"
 _NEARBY = 50  # beginnings of each kind, which are tried before the rest
 
 
-class _Ruler:
+class _OffsetMap:
     """Converts between a text's offsets and counts of its non-space characters."""
 
     def __init__(self, text: str) -> None:
@@ -35,7 +35,7 @@ class _Ruler:
         return min(self.words[word] + offset - self._starts[word], self.words[word + 1]) if word >= 0 else 0
 
     def span(self, first: int, last: int) -> tuple[int, int]:
-        """The offsets around non-space characters `first` to `last`, excluded. The end may lie past the text's."""
+        """Turn counts of non-space characters into offsets: in `no fever`, 2 to 7 gives 3 to 8."""
         return self._offset(first), self._offset(last - 1) + 1
 
     def _offset(self, count: int) -> int:
@@ -48,9 +48,9 @@ class _JoinedGold:
 
     def __init__(self, notes: Sequence[GoldNote]) -> None:
         self.notes = notes
-        self.rulers = [_Ruler(note.text) for note in notes]
+        self.maps = [_OffsetMap(note.text) for note in notes]
         self.text = "".join(without_space(note.text) for note in notes)
-        self.bases = list(accumulate((ruler.words[-1] for ruler in self.rulers), initial=0))  # and the total
+        self.bases = list(accumulate((offsets.words[-1] for offsets in self.maps), initial=0))  # and the total
         uses = Counter(note.id for note in notes)
         self.by_id = {note.id: number for number, note in enumerate(notes) if note.id and uses[note.id] == 1}
         self.has_our_sentences = True  # until one was sought in all the gold, in vain
@@ -74,7 +74,7 @@ class _JoinedGold:
 
     @cached_property
     def _word_starts(self) -> list[int]:
-        return [base + count for base, ruler in zip(self.bases, self.rulers, strict=False) for count in ruler.words]
+        return [base + count for base, offsets in zip(self.bases, self.maps, strict=False) for count in offsets.words]
 
 
 def _onwards(positions: Sequence[int], cursor: int) -> Iterator[int]:
@@ -90,27 +90,27 @@ class GoldPlacer:
 
     def mentions(self, doc: str, text: str) -> list[Mention]:
         """The gold mentions of a note, with offsets in `text`. It may cover several gold notes, or part of one."""
-        gold, ruler = self._gold, _Ruler(text)
+        gold, offsets = self._gold, _OffsetMap(text)
         base = self._base(doc, text)
-        length = ruler.words[-1]
+        length = offsets.words[-1]
         placed = []
         for number in range(gold.note_at(base), gold.note_at(base + length - 1) + 1):
-            shift, count = gold.bases[number] - base, gold.rulers[number].count
+            shift, count = gold.bases[number] - base, gold.maps[number].count
             mentions = gold.notes[number].mentions
             first = bisect_left(mentions, -shift, key=lambda mention: count(mention.start))
             last = bisect_left(mentions, length - shift, key=lambda mention: count(mention.start))
             for mention in mentions[first:last]:
-                start, end = ruler.span(shift + count(mention.start), min(shift + count(mention.end), length))
+                start, end = offsets.span(shift + count(mention.start), min(shift + count(mention.end), length))
                 counted = [(shift + count(own.start), shift + count(own.end), own.kind) for own in mention.attributes]
-                attributes = (Extent(*ruler.span(a, b), kind) for a, b, kind in counted if 0 <= a < b <= length)
+                attributes = (Extent(*offsets.span(a, b), kind) for a, b, kind in counted if 0 <= a < b <= length)
                 placed.append(mention._replace(start=start, end=end, attributes=tuple(attributes)))
         return placed
 
     def spans(self, notes: Iterable[GoldNote]) -> list[list[Span]]:
-        """The mentions of other annotated notes as `align` gives spans: a list for each gold note."""
+        """Place the mentions of other annotated notes in the gold, as `align` does with span records."""
         placed: list[list[Span]] = [[] for _ in self._gold.notes]
         for number, note in enumerate(notes, 1):
-            doc, ruler = note.id or f"#{number}", _Ruler(note.text)
+            doc, offsets = note.id or f"#{number}", _OffsetMap(note.text)
             base = self._base(doc, note.text)
             for mention in note.mentions:
                 start, end, label, cuis, assertion, _ = mention
@@ -118,7 +118,7 @@ class GoldPlacer:
                 span["attributes"] = attributes_of(mention, note.text)
                 if assertion:
                     span["assertion"] = assertion
-                _add(placed, self._gold, span, base + ruler.count(start), base + ruler.count(end))
+                _add(placed, self._gold, span, base + offsets.count(start), base + offsets.count(end))
         return placed
 
     def _base(self, doc: str, text: str) -> int:
@@ -147,7 +147,7 @@ def _difference(doc: str, text: str, expected: str) -> InputError:
     squeezed = without_space(text)
     pairs = enumerate(zip(squeezed, expected, strict=False))
     same = next((index for index, (ours, theirs) in pairs if ours != theirs), min(len(squeezed), len(expected)))
-    offset = _Ruler(text).span(same, same + 1)[0] if squeezed else 0
+    offset = _OffsetMap(text).span(same, same + 1)[0] if squeezed else 0
     return InputError(f"{doc_name(doc)}, offset {offset}: the text differs from the gold's; {_SAME_NOTES}")
 
 
@@ -183,7 +183,7 @@ def _add(placed: list[list[Span]], gold: _JoinedGold, span: Span, first: int, la
     if first == last:
         raise InputError(f"{_place(span)}: the span covers no text; leave it out")
     number = gold.note_at(first)
-    start, end = gold.rulers[number].span(first - gold.bases[number], last - gold.bases[number])
+    start, end = gold.maps[number].span(first - gold.bases[number], last - gold.bases[number])
     moved: Span = {**span, "start": start, "end": end}
     if (shift := start - span["start"]) and (attributes := span.get("attributes")):
         moved["attributes"] = [{**own, "start": own["start"] + shift, "end": own["end"] + shift} for own in attributes]
@@ -191,7 +191,7 @@ def _add(placed: list[list[Span]], gold: _JoinedGold, span: Span, first: int, la
 
 
 def _extent_in_note(gold: _JoinedGold, number: int, span: Span) -> tuple[int, int]:
-    note, base, count = gold.notes[number], gold.bases[number], gold.rulers[number].count
+    note, base, count = gold.notes[number], gold.bases[number], gold.maps[number].count
     limit = gold.bases[number + 1]
     if "text" not in span:
         if not note.verbatim:
@@ -215,7 +215,7 @@ def _checked(gold: _JoinedGold, span: Span, first: int, limit: int) -> tuple[int
 
 
 def _base_by_text(gold: _JoinedGold, spans: Sequence[Span], cursor: int, several: bool) -> int:
-    """The first base that fits; if none does, the best note, so that the span at fault is the one reported."""
+    """Find where a note begins in the gold, by its spans' text. If no place fits them all, take the closest fit."""
     quotes = [(span["nonspace_start"], without_space(span["text"])) for span in spans]
     sentences = {quote for span in spans if (quote := _sentence_quote(span))}
     # Sentences tell apart notes from one template, in which the same span can lie at the same place.

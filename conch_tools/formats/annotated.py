@@ -47,7 +47,7 @@ def label_of(span: Span) -> str:
 
 
 def _cuis(span: Span) -> tuple[str, ...]:
-    """A composite mention's ids came from a gold format, and its first stands as the `cui`."""
+    """List a span's concepts. Only a composite mention of a gold format, such as `D1|D2`, has several."""
     cui, given = span.get("cui"), span.get("gold_cui") or []
     return tuple(given) if "index" not in span and given else (cui,) if cui else ()
 
@@ -55,7 +55,7 @@ def _cuis(span: Span) -> tuple[str, ...]:
 def read_spans_or_notes(
     path: Path, form: SpanFormat | None, notes: Sequence[Path], layout: NoteLayout
 ) -> list[Annotated] | Iterator[Span]:
-    """A gold format's mentions are moved into the `notes`, if there are any, since BIO has lost their spacing."""
+    """Read span records or a gold format. Gold mentions move to the offsets of any `notes`, as BIO loses spacing."""
 
     def convert(fields: dict[str, Any]) -> Span:
         check_fields(fields, SPAN_FIELDS)
@@ -133,7 +133,7 @@ def write_text(notes: Iterable[Annotated], form: SpanFormat, out: BinaryIO) -> N
 
 
 def write_folder(notes: Iterable[Annotated], form: SpanFormat, folder: Path) -> None:
-    """It appears whole or not at all, and never replaces someone's annotations."""
+    """Write a brat or i2b2 folder, whole or not at all. It never replaces someone's annotations."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: already there, and not an empty folder; give --out a new one")
     folder = folder.resolve()
@@ -167,7 +167,7 @@ def _files(notes: Iterable[Annotated], form: SpanFormat) -> Iterator[tuple[str, 
 
 
 def _file_name(doc: str, nested: bool) -> str:
-    """An id is data: it must not lead out of the folder, or make a hidden file."""
+    """Make an id a file name, escaping one such as `../a` that would leave the folder or be hidden."""
     if all(part and part.isprintable() and part[0] != "." for part in doc.split("/")) and (nested or "/" not in doc):
         return doc
     return quote(doc, safe="").replace(".", "%2E") or "%"

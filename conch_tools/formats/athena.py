@@ -44,7 +44,7 @@ UNMAPPED = Mapping(0, [0])
 
 
 class Athena:
-    """It holds about 12 bytes for each concept of VOCABULARIES, and for each link."""
+    """Maps codes to OMOP's concepts. It holds about 12 bytes for each concept, and for each `Maps to` link."""
 
     def __init__(self, folder: Path) -> None:
         wanted, hashes, ids = set(VOCABULARIES.values()), array("Q"), array("i")

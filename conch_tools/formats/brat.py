@@ -157,15 +157,15 @@ def _attributes(file: _Annotations, text: str, offsets: Sequence[int], repairs: 
 
 
 def _attribute_types(files: Sequence[_Annotations]) -> set[str]:
-    """The types that never have an attribute and mostly are one. Annotators leave some attributes unattached."""
+    """Find the entity types that are attributes, such as `negation`: `hasAttr` mostly points to them, never from."""
     totals = Counter(entity.type for file in files for entity in file.entities.values())
     owners = {file.entities[owner].type for file in files for owner, _ in file.has_attribute}
     attached = Counter(file.entities[key].type for file in files for key in {key for _, key in file.has_attribute})
     return {name for name, uses in attached.items() if 2 * uses >= totals[name]} - owners
 
 
-def _ways_to_count(text: str) -> Iterator[Sequence[int]]:
-    """Tables from an annotation's offsets to the text's. Copying between systems changes line ends and BOMs."""
+def _offset_maps(text: str) -> Iterator[Sequence[int]]:
+    """Map offsets to the text's in each way that a copy can shift them: not at all, by CRLF or LF, or by a BOM."""
     yield range(len(text) + 1)
     yield [offset for offset in range(len(text) + 1) if offset == 0 or text[offset - 1 : offset + 1] != "\r\n"]
     yield sorted([*range(len(text) + 1), *(match.start() for match in re.finditer("\n", text))])
@@ -173,9 +173,9 @@ def _ways_to_count(text: str) -> Iterator[Sequence[int]]:
 
 
 def _offsets(text: str, entities: Sequence[_Entity], ann: Path) -> Sequence[int]:
-    """The way of counting under which the most entities cover the text that they quote."""
+    """Choose the map of offsets under which the most entities cover the text that they quote."""
     tried = []
-    for offsets in _ways_to_count(text):
+    for offsets in _offset_maps(text):
         misfits = sum(not _fits(entity, text, offsets) for entity in entities)
         if not misfits:
             return offsets

@@ -52,7 +52,7 @@ def read_i2b2(path: Path) -> list[GoldNote]:
 
 
 def _companion(con: Path, ending: str, named: dict[str, list[Path]]) -> Path | None:
-    """The release keeps each kind in a folder of its own, and the test notes apart from their annotations."""
+    """Find a .con file's .txt or .ast file: beside it, or where i2b2's release keeps it, such as `../txt`."""
     name, above = con.stem + ending, con.absolute().parent.parent
     places = [con.with_name(name), above / ending[1:] / name, above.parent / "test_data" / name, *named[name]]
     return next(filter(Path.is_file, places), None)
@@ -104,7 +104,7 @@ def _nearest(quote: str, position: int, tokens: Sequence[tuple[int, int]], text:
 
 
 def i2b2_files(note: GoldNote, name: str, repairs: Repairs) -> Iterator[tuple[str, str]]:
-    """The text gains a space where a mention begins or ends inside a token, and loses a mention's line breaks."""
+    """Make a note's files. i2b2 counts tokens, so `CKD3` becomes `CKD 3` if a mention ends inside it."""
     pieces, position = list[str](), 0
     line, token = 1, 0  # where the text so far ends
     concepts, assertions = [], []

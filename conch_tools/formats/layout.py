@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+MAX_MARKUP_CHARACTERS = 32_000_000  # in one note
+
 
 class NoteFormat(StrEnum):
     TEXT = "text"

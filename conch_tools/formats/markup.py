@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from conch_tools.errors import InputError
-from conch_tools.formats.layout import Markup
+from conch_tools.formats.layout import MAX_MARKUP_CHARACTERS, Markup
 
-MAX_CHARACTERS = 32_000_000
 MAX_DEPTH = 1000  # of HTML's elements and RTF's groups
 
 _CELL_BREAK = "\0"  # stands for a line break in a table's cell, until its whole row is known
@@ -21,11 +20,9 @@ _UNSEEN = {"title", "script", "style", "template", "xml", "del", "s", "strike"} 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|line-through", re.IGNORECASE)
 _PRESERVING_STYLE = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)", re.IGNORECASE)
 _LAYOUT_TAG = re.compile(r"<(?:br|p|div|table|tr|li|h[1-6]|pre)(?:\s[^<>]*|/)?>", re.IGNORECASE)
-_HTML_SIGN = re.compile(r"<br ?/?>|<p>|</(?:p|div|td|li|b|span|font|pre|h[1-6]|body|html)>", re.IGNORECASE)
 _TEXT_LESS_THAN = re.compile(r"<(?![!?]|/?[A-Za-z][\w:-]*(?:\s*/?>|\s+[\w:-]+\s*=|\s[^<>]*>))")  # K <normal
 _HTML_SPACE = re.compile(r"[ \t\r\n\f]+")
 
-_RTF_START = re.compile(r"\s*\{\\rtf")
 _RTF_TOKEN = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\'[0-9A-Fa-f]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _RTF_FONT = re.compile(r"[^;]{0,60}\\fcharset\d[^;]{1,300};")
 _RTF_UNSEEN = {"strike", "striked", "deleted", "v"}  # struck out, deleted and hidden text
@@ -40,21 +37,9 @@ _UNESCAPED |= {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "\\": "\\"
 
 
 def plain_text(text: str, markup: Markup) -> str:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"a note with markup has over {MAX_CHARACTERS:,} characters; split it")
+    if len(text) > MAX_MARKUP_CHARACTERS:
+        raise InputError(f"a note with markup has over {MAX_MARKUP_CHARACTERS:,} characters; split it")
     return {Markup.HTML: _from_html, Markup.RTF: _from_rtf, Markup.ESCAPES: _unescaped}[markup](text)
-
-
-def apparent_markup(text: str) -> Markup | None:
-    """The markup that a note seems to have. It only serves a warning: offsets must never rest on a guess."""
-    if "\\" in text:
-        if _RTF_START.match(text):
-            return Markup.RTF
-        if "\\.br\\" in text or "\\X0" in text or ("\\n" in text and "\n" not in text.strip()):
-            return Markup.ESCAPES
-    if "<" in text and _HTML_SIGN.search(text):
-        return Markup.HTML
-    return Markup.ESCAPES if "_x000D_" in text else None
 
 
 def _unescaped(text: str) -> str:
@@ -184,7 +169,7 @@ class _Page:
 
 def _from_rtf(text: str) -> str:
     """A note that is not RTF stays as it is, since one column often holds both kinds."""
-    if not _RTF_START.match(text):
+    if not text.lstrip().startswith("{\\rtf"):
         return text
     from striprtf.striprtf import rtf_to_text
 

@@ -64,11 +64,12 @@ def write_csv(spans: Iterable[Span], out: BinaryIO) -> None:
         return [span["doc"], *own, *map(span.get, FIXED_COLUMNS[1:] + LATER_COLUMNS), *map(plain.get, PLAIN_COLUMNS)]
 
     header = ["doc", *kept, *FIXED_COLUMNS[1:], *later.values()]
-    write_rows((list(map(_cell, row)) for row in chain([header], starmap(cells, rows))), out)
+    table: Iterable[Sequence[object]] = chain([header], starmap(cells, rows))
+    write_rows((list(map(_cell, row)) for row in table), out)
 
 
 def _cell(value: object) -> str:
-    """An apostrophe goes before text that a spreadsheet would take for a formula."""
+    """Format a CSV cell, with an apostrophe before text that a spreadsheet would take for a formula."""
     if value is None:
         return ""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -64,14 +64,14 @@ def distinct(mentions: Iterable[Mention]) -> list[Mention]:
 
 
 def apart(note: GoldNote, repairs: Repairs) -> list[Mention]:
-    """For a format that cannot overlap mentions, the set without overlaps that favours long ones."""
+    """Drop overlapping mentions, keeping the longer ones, for a format such as BIO that cannot hold them."""
     kept = [note.mentions[n] for n in best_apart([mention[:2] for mention in note.mentions])]
     repairs.add("left out a mention that overlaps another", doc_name(note.id), len(note.mentions) - len(kept))
     return kept
 
 
 def standoff_note(name: str, text: str, mentions: Iterable[Mention], where: str, repairs: Repairs) -> GoldNote:
-    """A note whose mentions were given by offsets, and so may be padded, empty or repeated."""
+    """Make a note from standoff annotations: trim the mentions, and drop those that are empty or repeated."""
     given = [trimmed(mention, text) for mention in mentions]
     filled = [mention for mention in given if mention.start < mention.end]
     kept = distinct(filled)

@@ -13,8 +13,7 @@ from conch_tools.formats import exports
 from conch_tools.formats.exports import ID_COLUMNS, TEXT_COLUMNS, BadNote, RawNote, Source
 from conch_tools.formats.files import note_files
 from conch_tools.formats.json_notes import json_notes
-from conch_tools.formats.layout import Markup, NoteFormat, NoteLayout
-from conch_tools.formats.markup import MAX_CHARACTERS, apparent_markup, plain_text
+from conch_tools.formats.layout import MAX_MARKUP_CHARACTERS, Markup, NoteFormat, NoteLayout
 from conch_tools.reporting import Repairs, warn
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.storage.streams import MAX_LINE_CHARACTERS, STDIN, ending, only_text, read_lines, read_text
@@ -34,6 +33,7 @@ _MESSAGES = {
     "HL7 v2 messages": re.compile(r"\A\s*(?:MSH|FHS|BHS)\|\^~"),
     "a CDA document": re.compile(r"<ClinicalDocument[\s>]"),
 }
+_HTML_SIGN = re.compile(r"<br ?/?>|<p>|</(?:p|div|td|li|b|span|font|pre|h[1-6]|body|html)>", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 Record = Note | Sentence | BadNote
@@ -132,12 +132,17 @@ class NoteReader:
         note, markup = raw.note, raw.markup or self._layout.markup
         if not self._in_note:
             note["text"] = note["text"].removeprefix("\ufeff")
-            try:
-                note["text"] = plain_text(note["text"], markup) if markup else note["text"]
-            except InputError as error:
-                return BadNote(note["id"], f"{raw.where}: {error}")
-            if (seen := apparent_markup(note["text"])) and seen is not markup:
-                self._repairs.add(f"a note seems to have markup, and was misread; give --markup {seen}", raw.where)
+            if markup:
+                from conch_tools.formats.markup import plain_text
+
+                try:
+                    note["text"] = plain_text(note["text"], markup)
+                except InputError as error:
+                    return BadNote(note["id"], f"{raw.where}: {error}")
+            if (seen := _apparent_markup(note["text"])) and seen is not markup:
+                self._repairs.add(
+                    f"a note seems to have markup, which was read as words; give --markup {seen}", raw.where
+                )
         self._has_text = (self._in_note and self._has_text) or bool(note["text"].strip())
         self._in_note = bool(note.get("continued"))
         if not self._in_note:
@@ -158,6 +163,18 @@ class NoteReader:
                     f"notes that repeat an earlier note's id, and so share its doc: {repeats:,}; "
                     "if they are the rows of one note, join them with --line-field"
                 )
+
+
+def _apparent_markup(text: str) -> Markup | None:
+    """The markup that a note seems to have. It only serves a warning: offsets must never rest on a guess."""
+    if "\\" in text:
+        if text.lstrip().startswith("{\\rtf"):
+            return Markup.RTF
+        if "\\.br\\" in text or "\\X0" in text or ("\\n" in text and "\n" not in text.strip()):
+            return Markup.ESCAPES
+    if "<" in text and _HTML_SIGN.search(text):
+        return Markup.HTML
+    return Markup.ESCAPES if "_x000D_" in text else None
 
 
 def _are_bare_lines(texts: list[str]) -> bool:
@@ -236,7 +253,7 @@ def _text_notes(source: Source, pieces: Iterable[str], markup: Markup | None) ->
             count += 1
             doc, held = f"{source.id}:{count}", ""
         held += rest
-        if markup and len(held) > MAX_CHARACTERS:
+        if markup and len(held) > MAX_MARKUP_CHARACTERS:
             break  # and it is refused
     yield RawNote({"id": doc, "text": held}, name, markup)
 

@@ -63,7 +63,7 @@ def note_nlp_rows(spans: Iterable[Span], athena: Athena | None, first_id: int, d
 
 
 def _fitted(cell: object, length: int | None) -> object:
-    """A database refuses NUL, and some loaders take a line break for the end of a row."""
+    """Cut text to its column's length, without the NULs and line breaks that a database's loader may refuse."""
     return " ".join(cell.replace("\0", " ").split())[:length] if isinstance(cell, str) else cell
 
 

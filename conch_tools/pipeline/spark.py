@@ -104,18 +104,18 @@ def _mentions(notes: pa.RecordBatch, stages: Stages) -> pa.RecordBatch:
 
 
 def write_parts_on_spark(parts: Iterable[Part], stages: Stages, folder: Folder, master: str) -> Iterator[int]:
-    """The driver reads the notes, and the executors write the parts. Gives the number of notes of each wave."""
+    """Read the notes on the driver, and write the parts on the executors. Yield how many notes each round has done."""
     from py4j.protocol import Py4JError
 
     try:
         with _session(master) as session:
             sent, context = _send_files(session, stages.settings), session.sparkContext
             shared, parts = Folder(folder.path.resolve(), folder.job), iter(parts)
-            while wave := list(islice(parts, min(max(8 * context.defaultParallelism, 16), MOST_PARTS_AT_ONCE))):
-                results = context.parallelize(wave, len(wave)).map(lambda part: _written(part, sent, shared))
+            while some := list(islice(parts, min(max(8 * context.defaultParallelism, 16), MOST_PARTS_AT_ONCE))):
+                results = context.parallelize(some, len(some)).map(lambda part: _write_on_executor(part, sent, shared))
                 if errors := list(filter(None, results.collect())):
                     raise InputError(f"on an executor: {errors[0]}")
-                yield sum(len(part.notes) for part in wave)
+                yield sum(len(part.notes) for part in some)
     except (Py4JError, PySparkException):
         raise InputError(
             f"Spark failed on {master}; see its log above, check Java and that the executors have conch-tools, "
@@ -130,8 +130,8 @@ def _session(master: str) -> SparkSession:
     return builder.config("spark.executorEnv.OPENBLAS_NUM_THREADS", "1").getOrCreate()
 
 
-def _written(part: Part, sent: SentSettings, folder: Folder) -> str | None:
-    """An error, if the job cannot go on. Spark itself repeats a task whose worker died, and then it is done apart."""
+def _write_on_executor(part: Part, sent: SentSettings, folder: Folder) -> str | None:
+    """Write a part on an executor, and return any error that stops the job. Spark's retry runs in a child process."""
     try:
         if not (folder.path / "job.json").exists():
             raise InputError(f"{folder.path}: not there; give --out a folder that every machine shares")

@@ -29,7 +29,7 @@ class Lost(NamedTuple):
 
 
 class Workers(Generic[Task, Result]):
-    """Each worker runs `serve`, which answers every task before it takes the next. Its InputError stops the run."""
+    """A pool of processes. Each runs `serve`, which yields one result a task. An InputError there stops the run."""
 
     def __init__(self, count: int, serve: Callable[[Iterator[Task]], Iterator[Result]]) -> None:
         self._count, self._serve = count, serve

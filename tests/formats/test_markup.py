@@ -89,6 +89,6 @@ def test_a_files_ending_implies_its_markup_unless_it_is_named_as_text(read):
 
 
 def test_a_note_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(markup, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr(markup, "MAX_MARKUP_CHARACTERS", 10)
     with pytest.raises(InputError, match=r"a\.rtf: a note with markup has over 10 characters"):
         read("a.rtf", "{\\rtf1 No fever.}")

@@ -109,7 +109,9 @@ def test_the_pipes_spans_come_back_at_their_offsets(examples, form):
 
 def test_overlaps_that_a_format_cannot_hold_are_counted(sh):
     sh.write("n.txt", "Has shortness of breath.")
-    done = sh("conch-chunk n.txt | conch-convert --to bio --notes n.txt")
+    span = '{"doc":"n","start":%d,"end":%d,"text":"%s"}\n'
+    given = span % (4, 13, "shortness") + span % (4, 23, "shortness of breath") + span % (17, 23, "breath")
+    done = sh("conch-convert --to bio --notes n.txt", given)
     assert "shortness\tB\nof\tI\nbreath\tI\n" in done.stdout
     assert "overlaps another (2 in all)" in done.stderr
 

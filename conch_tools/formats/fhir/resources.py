@@ -154,6 +154,7 @@ def _time(attribute: Attribute | None) -> str | None:
 
 def _condition(span: Span, context: Context) -> Element:
     verification, severity = _VERIFICATION[str(span["assertion"])], only(span, "severity")
+    clinical: str | None
     if any(own.get("value") == "resolved" for own in attributes(span, "course")):
         # `Cough resolved` is absent now, but was never ruled out.
         clinical, verification = "resolved", verification.replace("refuted", "unconfirmed")

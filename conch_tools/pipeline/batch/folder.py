@@ -42,7 +42,7 @@ class Manifest(TypedDict):
 
 
 def job_of(plan: Plan, stages: Stages) -> Job:
-    """All that decides the output. A file counts by its content, so it may move."""
+    """Describe a job by all that decides its output. A file is known by its checksum, so it may be moved."""
     settings = stages.settings._replace(index_file=None).with_files(file_fingerprint)._asdict()
     settings |= settings.pop("find")._asdict() | settings.pop("link")._asdict()
     del settings["index_file"]
@@ -72,7 +72,7 @@ class Folder:
 
     @classmethod
     def begin(cls, path: Path, job: Job) -> "Folder":
-        """A new folder, or one that was begun for the same job. Shards may all do this at once."""
+        """Create the folder, or open one that was begun for the same job. Shards may all do this at once."""
         path.mkdir(parents=True, exist_ok=True)
         if not any(path.glob("part-*")) and not (path / "job.json").exists():
             try:
@@ -118,12 +118,12 @@ class Folder:
             file.write(orjson.dumps(manifest, option=orjson.OPT_APPEND_NEWLINE))
 
     def manifest(self, number: int) -> Manifest | None:
-        """None if it is damaged or of another job, or if its part is missing or not of the size that was written."""
+        """Read a part's manifest. None if that is damaged or of another job, or if the part is missing or cut off."""
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             manifest = orjson.loads(self._manifest_path(number).read_bytes())
             match manifest:
                 case {"job": self._job_id, "bytes": size, "checksum": str(), "notes": list(notes)}:
-                    if size == self.part_path(number).stat().st_size and all(map(_is_account, notes)):
+                    if size == self.part_path(number).stat().st_size and all(map(_is_entry, notes)):
                         return cast("Manifest", manifest)
         return None
 
@@ -147,5 +147,5 @@ class Folder:
                 partial.unlink(missing_ok=True)
 
 
-def _is_account(note: object) -> bool:
+def _is_entry(note: object) -> bool:
     return isinstance(note, dict) and "doc" in note and ("error" in note or type(note.get("mentions")) is int)

@@ -15,19 +15,19 @@ from conch_tools.pipeline.workers import Lost, Task, Workers
 
 
 def write_part(part: Part, stages: Stages, folder: Folder) -> None:
-    accounts = list(map(_account, part.notes))
+    entries = list(map(_manifest_entry, part.notes))
 
     def lines() -> Iterator[bytes]:
         notes = (note.records if isinstance(note, WholeNote) else [] for note in part.notes)
         for position, span in stages.mentions_by_note(notes):
             span["doc"] = part.notes[position].id
-            accounts[position]["mentions"] += 1
+            entries[position]["mentions"] += 1
             yield orjson.dumps(span, option=orjson.OPT_APPEND_NEWLINE)
 
-    folder.write(part.number, lines(), accounts)
+    folder.write(part.number, lines(), entries)
 
 
-def _account(note: WholeNote | BadNote) -> dict[str, Any]:
+def _manifest_entry(note: WholeNote | BadNote) -> dict[str, Any]:
     """A note's entry in the manifest."""
     if isinstance(note, WholeNote):
         return {"doc": note.name, "mentions": 0}
@@ -53,7 +53,7 @@ def write_parts(parts: Iterable[Part], stages: Stages, folder: Folder, jobs: int
 
 
 def rescue(part: Part, stages: Stages, folder: Folder) -> None:
-    """Write a part whose worker was lost. A note fails only if it loses a worker on its own, and then another."""
+    """Write a part whose worker died. Each note is tried alone, and fails only if it kills two workers."""
 
     def probe(notes: Iterator[WholeNote]) -> Iterator[int]:
         return (sum(1 for _ in stages.mentions(note.records)) for note in notes)

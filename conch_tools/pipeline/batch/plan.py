@@ -112,7 +112,7 @@ def _whole_notes(records: Iterable[Record], path: Path) -> Iterator[WholeNote | 
 
 
 def _hash(note: WholeNote | BadNote) -> int:
-    """An error names a path, which may be spelt otherwise in the next run."""
+    """Hash a note. A bad one counts by its id alone, as its error names a path that may be spelt otherwise."""
     return xxhash.xxh3_64_intdigest(orjson.dumps(note.id if isinstance(note, BadNote) else note.records))
 
 
