@@ -17,11 +17,14 @@ WRAP_COLUMNS = range(45, 133)
 
 _CANDIDATE = re.compile(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-Z][a-z ]|\Z))""")
 _TITLES, _SHORTENED = layout_words("titles"), layout_words("shortened")
+# A status that has no subject belongs to the sentence before it: `Lasix 20 mg. Stopped in May.`
+_STATUS = re.compile(rf" {{1,2}}(?i:(?:{any_of('statuses')})(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))")
 # Most sentences of prose: no mark before a full stop that plainly ends them.
 _ORDINARY = re.compile(
     rf"[A-Z][^.!?:•\n]{{6,{MAX_SENTENCE - 10}}}+(?<=[a-z]{{3}})"
     + "".join(f"(?<!{title})" for title in sorted(_TITLES) if title[-3:].isalpha() and len(title) > 2)
-    + r"\.(?= {1,2}[A-Z]| {0,2}\n)"
+    + rf"\.(?!{_STATUS.pattern})"
+    + r"(?= {1,2}[A-Z]| {0,2}\n)"
 )
 _LAST_WORD = re.compile(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
 _NEXT_CHARACTER = re.compile(r"[ \t]{0,40}(\S)")
@@ -64,7 +67,7 @@ def sentence_end(text: str, start: int, column: int, outline: Outline) -> tuple[
         elif is_row:
             continue
         elif mark == ".":
-            if _is_full_stop(text, start, at, position) and not _has_directions(text, start, position, outline):
+            if _is_full_stop(text, start, at, position) and not _has_more(text, start, position, outline):
                 return position, False
         elif mark == ":":
             heading = outline.headings.inline_start(text, start, at)
@@ -108,8 +111,10 @@ def _is_full_stop(text: str, start: int, at: int, end: int) -> bool:
     return not following or following[1].isupper()
 
 
-def _has_directions(text: str, start: int, end: int, outline: Outline) -> bool:
-    """Whether a drug's entry goes on after a stop: `Lasix 20 mg. Take 1 daily.`"""
+def _has_more(text: str, start: int, end: int, outline: Outline) -> bool:
+    """Whether an entry goes on after a stop: `Lasix 20 mg. Take 1 daily.`"""
+    if _STATUS.match(text, end):
+        return True
     if outline.section not in DRUG_LISTS and not (outline.line.marker and end - start < 80):
         return False
     goes_on = text.startswith("\t", end) or _DIRECTIONS.match(text, end + text.startswith("\n", end))

@@ -11,6 +11,7 @@ from conch_tools.errors import InputError
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_pairs
 from conch_tools.text.layout import layout_words
+from conch_tools.text.words import lower
 
 SUBHEADING = "-"
 NO_HEADING = "off"
@@ -20,7 +21,7 @@ _SECTION_COLUMNS = ("section", "name", "section_name", "category")
 
 _LABEL = re.compile(
     rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
-    (?P<words>(?:[^\W_]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )|(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
+    (?P<words>(?:[^\W_]|[\u0300-\u036f]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )|(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
     (?:[*=_>\]~]{{1,40}}|-{{2,40}})? (?:\ {{0,3}}(?=[:;–-]))?
     (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)
     |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))""",
@@ -112,7 +113,7 @@ def _by_wildcard(words: list[str]) -> str | None:
 def heading_key(label: str) -> str:
     """What the spellings of a heading share: `Fam Hx` and `FAMILY HISTORY` give `family history`."""
     spellings = _spellings()
-    words = _ASIDE.sub("", label.lower()).replace("/", " and ").replace("&", " and ").replace("’", "'").split()
+    words = _ASIDE.sub("", lower(label)).replace("/", " and ").replace("&", " and ").replace("’", "'").split()
     spelt = filter(None, (spellings.get(word, word) for word in words))
     return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in spelt)
 

@@ -120,9 +120,9 @@ def test_no_span_crosses_a_cell_or_holds_a_marker(sh, flags):
     assert [span["text"] for span in spans if span["text"]] == ["Asthma", "Anemia", "Cough", "Lisinopril", "Angioedema"]
 
 
-SITE_NOTE = "Kin\nGout\n\nPlan: asthma\nPulm clinic: anemia\n"
+SITE_NOTE = "Pai\u0301s\nGout\n\nPlan: asthma\nPulm clinic: anemia\n"
 SITE_HEADINGS = (
-    "\ufeffOur headings\r\nSection;Heading\r\nFamily history;KIN:\r\noff;Plan\r\n;\r\nclinic;Pulm clinic\r\n"
+    "\ufeffOur headings\r\nSection;Heading\r\nFamily history;PAÍS:\r\noff;Plan\r\n;\r\nclinic;Pulm clinic\r\n"
 )
 
 

@@ -160,7 +160,7 @@ class Passage:
         keys, cells = self.pieces.keys, self.pieces.cells
         head = self._after_marker()
         heads = (start - head <= 3 and (start == head or cells[start] == cells[head])) or keys[start - 1] == "("
-        set_apart = cells[first] != cells[first - 1] or keys[first - 1] in "-([:," or is_dose(keys[first - 1])
+        set_apart = cells[first] != cells[first - 1] or keys[first - 1] in "-([:,." or is_dose(keys[first - 1])
         return (
             heads
             and (set_apart or (keys[first] == "?" and first - start <= MAX_ITEM_WORDS))

@@ -185,6 +185,9 @@ STATUSES = [
     "Her husband {~smokes|someone_else}.",
 ]
 OTHERS = [
+    "{+Flomax|stopped} 0.4 mg was begun last month. Stopped by urology. {+Proscar|-} continues.",
+    "{+Flomax|-} daily. Stopped {+Proscar|stopped}.",
+    "{~Tobacco|former}: 20 pack-years. Quit in 1990.",
     "Plan:\nAdmit\nHold home meds\n{+Lasix|-} 40 mg IV",
     "Allergies and adverse reactions\nCausative agent: {+Amoxicillin|allergy}\n"
     "Description of reaction: rash\nCausative agent: {+Codeine|allergy}",
