@@ -15,8 +15,9 @@ from conch_tools.text.phrase_table import PhraseTable, key_hashes
 
 MAX_PIECES = 9  # of a token such as `q4-6h`
 _STEPS = "first", "second"
-_OWN_CLASSES = "word", "edge", "point", "minus", "aside", END  # of what no table lists
+_OWN_CLASSES = "word", "edge", "point", "minus", "aside", "dated", END  # of what no table lists
 _PIECE = re.compile(r"\d+(?:[.,/]\d+)*|[^\W\d]+|.")
+_DATED = re.compile(r"\d[/:-]\d|\d{4}")
 _DIVISIBLE = re.compile(r"\d|[qx]\d|[^\W\d]+-", re.IGNORECASE)  # `2L`, `x10`, `twenty-five`; not `B12`
 
 
@@ -76,13 +77,16 @@ class PhraseFinder:
         wanted[spans.sentence] = True
         phrases, tokens = self._words(batch, wanted[batch.sentence_of], edges)
         self._mark_signs(phrases)
+        self._hide_parts_of_words(phrases, batch.text)
         cells, mask = batch.cell_of[tokens], self.notation.mask
-        self._set_aside(batch, phrases, tokens)
+        dated = self._read_headers(batch, phrases, tokens)
         # A unit may stand in the next cell, but a number there is another value.
         gaps = phrases.start[(np.diff(cells, prepend=0) != 0) & mask("number|dash|minus|point")[phrases.symbol]]
         phrases = phrases.where((cells >= 0) | ~mask("number|dot|colon")[phrases.symbol])  # a list's numbers; `....`
         offsets = np.sort(np.concatenate([np.append(batch.starts, len(batch.text))[edges], gaps]))
         phrases = phrases.with_marks(self.notation.symbol("edge"), offsets[np.diff(offsets, prepend=-1) > 0])
+        if len(dated):
+            phrases = phrases.with_marks(self.notation.symbol("dated"), dated)
         ends = np.append(-1, batch.offsets[1:][wanted] - 1)
         phrases = phrases.with_marks(self.notation.symbol(END), ends)
         for regex, symbols in self._steps:
@@ -106,16 +110,19 @@ class PhraseFinder:
         phrases.end[firsts[longer.first]] = batch.ends[longer.stop - 1]
         return phrases, tokens
 
-    def _set_aside(self, batch: Batch, phrases: Phrases, tokens: Array) -> None:
-        """Hide the cells under headers such as `Ref Range`."""
+    def _read_headers(self, batch: Batch, phrases: Phrases, tokens: Array) -> Array:
+        """Hide the cells under headers such as `Ref Range`, and give the offsets of those under a date or a time."""
+        dated: list[int] = []
         for number in [number for number, sentence in enumerate(batch.sentences) if "columns" in sentence]:
+            first, stop = np.searchsorted(tokens, batch.bounds[number : number + 2])
+            cells = batch.cell_of[tokens[first:stop]]
             for cell, header in enumerate(batch.sentences[number]["columns"]):
                 pieces = _PIECE.findall(header.lower())
                 if self._aside & pieces and not self._not_aside & pieces:
-                    first, stop = np.searchsorted(tokens, batch.bounds[number : number + 2])
-                    phrases.symbol[first:stop][batch.cell_of[tokens[first:stop]] == cell] = self.notation.symbol(
-                        "aside"
-                    )
+                    phrases.symbol[first:stop][cells == cell] = self.notation.symbol("aside")
+                elif cell and _DATED.search(header):
+                    dated += phrases.start[first:stop][cells == cell][:1].tolist()
+        return np.array(dated, np.intp)
 
     def _describe(self, tokens: list[str]) -> Array:
         """For each token, how many symbols it has, and those."""
@@ -147,6 +154,14 @@ class PhraseFinder:
         symbol[at[mask("dot")[own] & opens | ~mask("dash")[own] & in_number]] = self.notation.symbol("point")
         in_range = mask("digits")[symbol[at - 1]] & (start[at] - end[at - 1] == 1)  # `35 -40`
         symbol[at[mask("dash")[own] & opens & ~in_range]] = self.notation.symbol("minus")
+        symbol[1 + at[mask("dot")[symbol[at]] & ~mask("every|month")[symbol[at - 1]]]] = self._word  # Xanax.5 mg
+
+    def _hide_parts_of_words(self, phrases: Phrases, text: str) -> None:
+        """The digits of `1.2E5` and `25OH` are no number."""
+        symbol, start, end = phrases
+        at = np.flatnonzero((symbol[1:] == self._word) & (end[:-1] == start[1:]))
+        at = at[self.notation.mask("digits")[symbol[at]]]
+        symbol[[n for n in at.tolist() if text[end[n]].isalpha() or text[end[n]] == "^"]] = self._word
 
 
 def _hashes(tokens: list[str]) -> Array:

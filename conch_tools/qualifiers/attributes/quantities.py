@@ -12,6 +12,7 @@ MAX_SPELLING = 7  # pieces, as in `x 10 ( 3 )`
 MAX_RANGE_RATIO = 4  # `325-650 mg` is a range, but `5-325 mg` has two ingredients
 _PIECE = re.compile(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
 _NUMBER = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
+_THOUSANDS = re.compile(r"(?<=\d)\s(?=0\d\d(?!\d))")  # 50 000
 _MIXED = re.compile(r"\d[ -][13]/[24] ?[^\W\d]")  # 58-1/4 inches
 _FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
 # The letter of each class of words in a phrase's shape. Of a word's classes, the first counts.
@@ -22,7 +23,6 @@ _LETTERS = {
 }
 _JOINERS = {"dash": "-", "to": "-", "or": "-", "and": "&", "slash": "/", "per": "/", "over": "/", "a": "a"}
 _JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "plus": "+", "of": "o"}
-_SMALLER_UNITS = {"[ft_i]": ("[in_i]", 12), "[lb_av]": ("[oz_av]", 16)}
 _MARKS = {"'": "[ft_i]", "’": "[ft_i]", '"': "[in_i]", "”": "[in_i]", "in": "[in_i]"}
 
 
@@ -37,12 +37,12 @@ class Reading(NamedTuple):
 
 def tidy(number: float) -> float:
     """An integer where it is whole, so that JSON has `40`, and otherwise without the noise of a division."""
-    return int(number) if number == int(number) else float(f"{number:.10g}")
+    return int(number) if number == int(number) and abs(number) < 2**53 else float(f"{number:.10g}")
 
 
 def read(text: str, words: Words, fractions: bool = True) -> Reading:
     """Take a phrase apart. With `fractions`, `1/2` is one number. Words that mean nothing here are `?`."""
-    pieces = _PIECE.findall(text.lower())
+    pieces = _PIECE.findall(_THOUSANDS.sub("", text.lower()))
     terms: list[tuple[str, Any]] = []
     while pieces:
         size, letter, value = _next_term(pieces, words, after_number=bool(terms))
@@ -80,7 +80,7 @@ def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int
         return 1, "U", _MARKS[piece]
     size = 2 if tuple(pieces[:2]) in words.classes else 1  # `out of`
     classes = words.classes.get(tuple(pieces[:size]), ())
-    return size, next((letter for name, letter in _JOINERS.items() if name in classes), "?"), None
+    return size, next((letter for name, letter in _JOINERS.items() if name in classes), "?"), piece
 
 
 def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
@@ -88,7 +88,7 @@ def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
     if fractions and [letter for letter, _ in terms[-3:]] == ["N", "/", "N"]:
         if (terms[-3][1], terms[-1][1]) in _FRACTIONS:
             terms[-3:] = [("n", terms[-3][1] / terms[-1][1])]
-    first = len(terms) - (3 if len(terms) > 2 and terms[-2][0] in "&-" and terms[-2][1] != "to" else 2)
+    first = len(terms) - (3 if len(terms) > 2 and terms[-2][1] in ("and", "&", "-") else 2)
     if first >= 0 and terms[-1][0] == "n" and terms[first][0] in "nN":
         (letter, large), small = terms[first], terms[-1][1]
         if small in (100, 1000) and large < small:
@@ -109,24 +109,23 @@ def quantity(text: str, words: Words, of_drug: bool = False) -> Fields:
     return fields | {"comparator": comparator} if fields and comparator else fields
 
 
+def _in_one_unit(numbers: list[float], units: list[str]) -> Fields:
+    """`5 ft 2 in` is 62 inches, and `7 lb 4 oz` is 7.25 pounds."""
+    if units in (["[ft_i]"], ["[ft_i]", "[in_i]"]):
+        return {"value": tidy(12 * numbers[0] + numbers[1]), "unit": "[in_i]"}
+    return {"value": tidy(numbers[0] + numbers[1] / 16), "unit": "[lb_av]"} if units == ["[lb_av]", "[oz_av]"] else {}
+
+
 def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -> Fields:
-    if shape in ("NUNU", "NUN", "NU&NU", "NU?NU") and units[0] in _SMALLER_UNITS:  # 5 ft 2 in; 7 lb 4 oz
-        smaller, ratio = _SMALLER_UNITS[units[0]]
-        if units[1:] not in ([], [smaller]):
-            return {}
-        total = numbers[0] * ratio + numbers[1]
-        return _with_unit(
-            {"value": tidy(total if ratio == 12 else total / ratio)}, [smaller if ratio == 12 else units[0]]
-        )
+    if re.fullmatch("NU[&?]?NU?", shape):
+        return _in_one_unit(numbers, units)
     if re.fullmatch("NU[-/]NU", shape) and units[0] == units[1]:  # 35%-40%; 5 mg/325 mg
         shape, units = shape.replace("U", "", 1), units[1:]
-    if re.fullmatch("NU/N-?U", shape) and units[1] == "h":  # 21 mg/24 hr
-        return _with_unit(
-            {"value": tidy(numbers[0])}, [units[0], f"({tidy(numbers[1])}.h)"] if numbers[1] % 1 == 0 else []
-        )
-    if re.fullmatch("NU/N-?U", shape) and units[1] in ("mL", "g") and numbers[1]:  # 250 mg/5 mL
+    elif shape == "NU/NU" and units[1] == "h" and numbers[1].is_integer():  # 21 mg/24 hr
+        return {"value": tidy(numbers[0]), "unit": f"{units[0]}/({numbers[1]:.0f}.h)"}
+    elif shape == "NU/NU" and units[1] in ("mL", "g", "h") and numbers[1]:  # 250 mg/5 mL
         return _with_unit({"value": tidy(numbers[0] / numbers[1])}, units)
-    if re.fullmatch("NU[-/]NU", shape):  # 0.25 mg-35 mcg: the first ingredient
+    elif re.fullmatch("NU[-/]NU", shape):  # 0.25 mg-35 mcg: the first ingredient
         return _with_unit({"value": tidy(numbers[0])}, units[:1])
     if "/?" in shape:  # with an unknown word in its unit, the number alone is sure
         shape, units = shape.partition("U")[0], []

@@ -1,5 +1,6 @@
 """The qualify stage: the doses, results, sites, times and other attributes of each mention."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +17,8 @@ from conch_tools.text.batch import Batch, Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
 
 MAX_REMEMBERED = 50_000  # distinct phrases
-_RESULT, _RELATIVE = KINDS.index("result"), KINDS.index("relative")
+_STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
+_COMBINATION = re.compile(r"[^\W\d]{4}(?: ?[-/] ?| and )[^\W\d]{4}|combination")
 _REMOVED = removed_by("qualify")
 
 
@@ -50,6 +52,8 @@ class Qualifier:
                     attribute["end"] += shift
                     if kind == _RESULT and "columns" in batch.sentences[spans.sentence[mention]]:
                         attribute |= self._column(batch, start)
+                    elif kind == _STRENGTH and "high" in attribute and _is_combination(record, attribute):
+                        attribute = {"second" if key == "high" else key: own for key, own in attribute.items()}
                     record["attributes"].append(attribute)
         return mentions
 
@@ -68,6 +72,12 @@ class Qualifier:
             return {}
         day = date(columns[cell], self._words)
         return {"column": columns[cell], "date": day} if day else {"column": columns[cell]}
+
+
+def _is_combination(record: dict[str, Any], attribute: dict[str, Any]) -> bool:
+    """Whether what looks like a range is two ingredients' strengths, as in `lisinopril-HCTZ 20-25 mg`."""
+    is_strength = attribute["kind"] == "strength" and "-" in attribute["text"]
+    return is_strength and bool(_COMBINATION.search(f"{record['text']}\n{record.get('name')}"))
 
 
 def qualify_spans(spans: Iterable[Span], qualifier: Qualifier) -> Iterator[Span]:

@@ -94,6 +94,18 @@ Order 1. {t sodium} 2. {t potassium} => |
 {t Alk phos} elevated at 184 => result 184
 {t The swab} for MRSA came back negative => result negative
 a positive {t ANA} => result positive
+no abnormal {t reflexes} =>
+{t UA} negative for ketones => result negative
+{t Viral load} 1.2E5 =>
+{d Xanax}.5 mg =>
+{t RR} 18, 98% RA; {t BP} 120/80, 72, 18; {t Temp} 98.6, 120/80 => result 18 | result 120/80 | result 98.6
+{t Troponin} 0.04, 0.08 and 0.12 => result 0.04; result 0.08; result 0.12
+{t BP} 138/80 sitting and 116/70 standing => result 138/80; result 116/70
+{t Hgb} 8.1, 2 units given => result 8.1
+{t Weight} up 3 kg to 80 kg; {t Hgb} decreased by 2 => result 80 kg |
+{t Hgb}: normal 12-16; {t Hct} (normal 36-46) was 29 => | result 29
+{d Lasix} 20 mg -> 40 mg daily => strength 40 mg; frequency daily
+Increase {d lisinopril} 10 mg to 20 mg => strength 20 mg
 {t Mallampati} III => result III
 {t Pulse} -88, {t base excess} -4, {t Na}-134 => | result -4 | result 134
 {p severe right knee pain} => severity severe; site right knee; side right
@@ -164,5 +176,6 @@ def test_a_tables_row_has_a_result_for_each_date_and_none_from_its_range(qualify
     ]
     assert "columns" not in record
     assert shown(qualify("{t GFR}\t60 - 120 mL/min/1.73 m2\t49", columns=columns[:3])) == "result 49"
+    assert shown(qualify("{t Ketones}\tnone\t15\t--\tnegative", columns=columns)) == "result 15; result negative"
     assert shown(qualify("{t ApoB}\t132\t90", columns=["Test", "Out of Range", "Reference"])) == "result 132"
     assert shown(qualify("{t Excess}\t2\t-3", columns=["Test", "Mon", "Tue"])) == "result 2"

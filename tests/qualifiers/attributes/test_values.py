@@ -51,6 +51,8 @@ minus 2.5 => value=-2.5
 2+ => value=2+
 1:160 => value=1:160
 not detected => value=negative
+1.2 x 10^5 => value=1.2 unit=10*5
+ninety eight point six =>
 4,5 =>
 7.31/34/88 =>
 80s =>
@@ -70,6 +72,8 @@ DRUGS = """
 250 mg/5 mL => strength value=50 unit=mg/mL
 2 mg/dose => strength value=2 unit=mg
 21 mg/24 hr => dose value=21 unit=mg/(24.h)
+50 000 units => dose value=50000 unit=U
+point five mg => strength
 15 units => dose value=15 unit=U
 0.08 mcg/kg/min => dose value=0.08 unit=ug/kg/min
 75 mL an hour => dose value=75 unit=mL/h
@@ -143,6 +147,12 @@ def test_a_flag_is_no_unit_and_a_value_that_was_left_behind_says_so(qualify):
     assert fields(*qualify("{t K} 3.1 L"), "3.1") == "result value=3.1"
     (record,) = qualify("{t EF} 55%, up from 25%")
     assert [(own["value"], own.get("earlier")) for own in record["attributes"]] == [(55, None), (25, True)]
+
+
+def test_a_combinations_two_strengths_are_no_range(qualify):
+    assert fields(*qualify("{d lisinopril-HCTZ} 20-25 mg"), "20-25 mg") == "strength value=20 second=25 unit=mg"
+    (record,) = qualify("{d Entresto} 24-26 mg", name="sacubitril and valsartan")
+    assert fields(record, "24-26 mg") == "strength value=24 second=26 unit=mg"
 
 
 def test_a_site_has_its_concept_and_may_hold_a_side(qualify):
