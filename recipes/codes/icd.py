@@ -55,7 +55,7 @@ def _trie(entries: Iterable[Entry], nodes: Mapping[str, Node]) -> Trie:
 
 
 def _codes(entries: list[Entry], nodes: Mapping[str, Node]) -> str:
-    """The best entry's code, then those that other forms of its words have: `N28.1 cystic=Q61.9`."""
+    """The best entry's code, then those that other forms of its words have: `I35.0 aorta=Q25.1`."""
 
     def rank(entry: Entry) -> tuple[Any, ...]:
         node = nodes[entry.code]

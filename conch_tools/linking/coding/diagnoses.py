@@ -148,7 +148,7 @@ class Diagnoses:
         return self._weights.get(term) or (_OTHER if term.isalpha() else _MODIFIER)
 
     def _best_entry(self, terms: Sequence[str], form: str | None) -> tuple[Match, Container[str]]:
-        """The match, and the forms of words that would give another: `cystic kidney` is no `kidney cyst`."""
+        """The match, and the forms of words that would give another: `aortic stenosis` is not of the `aorta`."""
         head, weights = self._weighed(terms)
         if head is None:
             return NO_MATCH, ()

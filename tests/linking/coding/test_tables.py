@@ -25,8 +25,8 @@ def coded(matcher, phrase):
         ("septic shock", "R65.21"),
         ("pain in the left knee", "M25.562"),  # any order
         ("renal calculi", "N20.0"),  # any form
-        ("kidney cyst", "N28.1"),
-        ("cystic kidney disease", "Q61.9"),
+        ("gastro-enteritis", "K52.9"),
+        ("stenosis of the aorta", "Q25.1"),  # the form of a word settles a tie with aortic stenosis
         ("a large left pleural effusion", "J90"),  # modifiers
         ("R calf pain", "M79.661"),  # an implied site
         ("toe pain", "M79.676"),  # the narrowest site
@@ -60,7 +60,8 @@ def coded(matcher, phrase):
         ("polyp", None),
         ("symptoms", None),
         ("periportal abscess", None),  # a vague head
-        ("asthma risk", None),  # another head
+        ("asthma bracelet", None),  # another head
+        ("xylazine overdose", None),  # a chapter in which every word must fit
         ("fetal hypoglycemia", None),  # a decisive word
         ("psoriatic scleritis", None),  # a second disease
         ("left kidney", None),
@@ -81,6 +82,7 @@ def test_a_name_is_the_title_with_the_seventh_character():
         ("her metformin", "metformin"),
         ("Toprol XL", "metoprolol"),
         ("losartan potassium", "losartan"),
+        ("Lipitor calcium", "atorvastatin"),
         ("potassium chloride", "potassium chloride"),
         ("Eliquis", "apixaban"),  # the 2025 files lack ingredients that start with A
         ("salbutamol inhaler", "albuterol"),
