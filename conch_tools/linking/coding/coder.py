@@ -6,7 +6,7 @@ linked concept lends its other names, and then its own codes.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Protocol
 
 from conch_tools.errors import UsageError
@@ -34,7 +34,7 @@ class Matcher(Protocol):
 ROLE_OF = {ICD10CM: PROBLEM, RXNORM: TREATMENT, CVX: TREATMENT, LOINC: TEST}  # the default systems
 _MATCHERS: dict[str, Callable[[], Matcher]] = {PROBLEM: diagnoses, TREATMENT: drugs, TEST: labs}
 _MIN_SCORE = 0.9  # of a link whose concept may lend a name or a code
-_MOST_NAMES = 30
+_MOST_NAMES = 16
 _CACHED_CONCEPTS = 20_000
 
 
@@ -42,15 +42,14 @@ class Coder:
     def __init__(self, index: Index, code_systems: Sequence[str]) -> None:
         self._index = index
         self._systems = [_system(name, index) for name in code_systems] or list(ROLE_OF)
+        self._systems_for = cache(self._systems_of)
         self._names = lru_cache(_CACHED_CONCEPTS)(self._keys_of_names)
         self._coded_name = lru_cache(_CACHED_CONCEPTS)(self._choose_name)
 
     def code(self, words: Words, role: str | None, concept: Concept | None, score: float) -> Code | None:
         """`words` are the whole mention's, in lower case and with abbreviations spelt out."""
         concept, match = concept if score >= _MIN_SCORE else None, None
-        for system in self._systems:
-            if role and ROLE_OF.get(system, role) != role:
-                continue
+        for system in self._systems_for(role):
             if role and system in ROLE_OF and self._index.language == ENGLISH:
                 match = match or self._match(words, role, concept)
                 if match.code and match.code.code.startswith(system):
@@ -62,6 +61,9 @@ class Coder:
             if concept and (code := self._code_of(concept, system, words)):
                 return code
         return None
+
+    def _systems_of(self, role: str | None) -> list[str]:
+        return [system for system in self._systems if not role or ROLE_OF.get(system, role) == role]
 
     def _match(self, words: Words, role: str, concept: Concept | None) -> Match:
         matcher = _MATCHERS[role]()
@@ -86,16 +88,15 @@ class Coder:
 
     def _choose_name(self, concept: int, role: str) -> Words | None:
         """The preferred name, if it has a code; else a name with the code that most of the others agree on."""
-        matcher, votes, voters = _MATCHERS[role](), Counter[Code](), dict[Code, Words]()
-        for number, name in enumerate(self._index.names_of(self._index.concept(concept))[:_MOST_NAMES]):
-            words = tuple(words_of(name))
-            code, whole = matcher.match(words)
-            if not number and (whole or role != PROBLEM):  # a class of drugs or a panel has members among its names
-                return words if code else None
+        matcher, own = _MATCHERS[role](), self._index.concept(concept)
+        code, whole = matcher.match(preferred := tuple(words_of(own.name)))
+        if whole or role != PROBLEM:  # a class of drugs or a panel has members among its names
+            return preferred if code else None
+        votes, voters = Counter[Code](), dict[Code, Words]()
+        for name in self._index.names_of(own)[1:_MOST_NAMES]:
+            code, whole = matcher.match(words := tuple(words_of(name)))
             if code and whole:
-                votes[code] += min(
-                    len(words), 2
-                )  # one word alone, such as `mottling`, may mean another thing in ICD-10-CM
+                votes[code] += min(len(words), 2)  # one word, such as `mottling`, may mean another thing in ICD-10-CM
                 voters.setdefault(code, words)
         return next((voters[code] for code, count in votes.items() if 2 * count > max(votes.total(), 2)), None)
 

@@ -27,16 +27,18 @@ def concept_key(ingredients: Sequence[str]) -> str:
 
 class Drugs:
     def __init__(self) -> None:
-        self._get = lru_cache(50_000)(Table(FOLDER / "rxnorm.codes").get)
+        table = Table(FOLDER / "rxnorm.codes")
+        self._get = lru_cache(50_000)(table.get)
         self._fillers, self._against, self._vaccine_words = map(keys_of, ["filler", "against", "vaccine"])
         self._forms = self._fillers | keys_of("form")
         self._salts = keys_of("salt")
         self._names: dict[str, str] = {}
-        self._longest: dict[str, int] = {}
+        longest: dict[str, int] = {}
         for words, (ingredients,) in wordings("drug-names.tsv"):
             keys = word_keys(words, english=True)
             self._names[" ".join(keys)] = ingredients
-            self._longest[keys[0]] = max(len(keys), self._longest.get(keys[0], 0))
+            longest[keys[0]] = max(len(keys), longest.get(keys[0], 0))
+        self._longest = lru_cache(50_000)(lambda key: max(table.get(LONGEST + key) or 0, longest.get(key, 0)))
         self._vaccines = {
             self._vaccine_key(word_keys(words, english=True)): Code(f"{CVX}:{code}", name)
             for words, (code, name) in wordings("usual-vaccines.tsv")
@@ -75,6 +77,8 @@ class Drugs:
 
     def _ingredients(self, keys: Sequence[str]) -> list[str] | None:
         """Those of each name in the phrase. None if it has no name, or is about something else: `calcium score`."""
+        if not any(map(self._longest, keys)):  # as with most operations and devices
+            return None
         found, at = list[str](), 0
         while at < len(keys):
             key = keys[at]
@@ -92,8 +96,7 @@ class Drugs:
 
     def _name(self, keys: Sequence[str], at: int) -> tuple[int, Sequence[str]]:
         """The length and the ingredients of the longest name that starts here."""
-        longest = max(self._get(LONGEST + keys[at]) or 0, self._longest.get(keys[at], 0))
-        for size in range(min(longest, len(keys) - at), 0, -1):
+        for size in range(min(self._longest(keys[at]), len(keys) - at), 0, -1):
             name = " ".join(keys[at : at + size])
             if name in self._names:
                 return size, self.listed(self._names[name])

@@ -25,7 +25,7 @@ def coded(matcher, phrase):
         ("septic shock", "R65.21"),
         ("pain in the left knee", "M25.562"),  # any order
         ("renal calculi", "N20.0"),  # any form
-        ("gastro-enteritis", "K52.9"),
+        ("hyper-tension", "I10"),
         ("stenosis of the aorta", "Q25.1"),  # the form of a word settles a tie with aortic stenosis
         ("a large left pleural effusion", "J90"),  # modifiers
         ("R calf pain", "M79.661"),  # an implied site
@@ -61,7 +61,7 @@ def coded(matcher, phrase):
         ("symptoms", None),
         ("periportal abscess", None),  # a vague head
         ("asthma bracelet", None),  # another head
-        ("xylazine overdose", None),  # a chapter in which every word must fit
+        ("xylazine anaphylaxis", None),  # a chapter in which every word must fit
         ("fetal hypoglycemia", None),  # a decisive word
         ("psoriatic scleritis", None),  # a second disease
         ("left kidney", None),
