@@ -131,6 +131,7 @@ def labeller(
     index: options.IndexPath = None,
     chunker: options.ChunkerPath = None,
     abbreviations: options.Abbreviations = None,
+    sections: options.Sections = None,
     epochs: Epochs = 4,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
@@ -149,9 +150,9 @@ def labeller(
     from conch_tools.text.sentences import tokenize
     from conch_tools.training.labeller import train_labeller
 
-    sentences = tokenize(read_notes(notes or [], NoteLayout(form, encoding, text_field=text_field)))
-    spans = chunk(sentences, Chunker(FinderSettings(abbreviations=abbreviations), PatternFinder(chunker)))
-    train_labeller(spans, open_index(index), epochs, seed, jobs).save(out)
+    model = Chunker(FinderSettings(abbreviations=abbreviations, sections=sections), PatternFinder(chunker))
+    sentences = tokenize(read_notes(notes or [], NoteLayout(form, encoding, text_field=text_field)), model.headings)
+    train_labeller(chunk(sentences, model), open_index(index), epochs, seed, jobs).save(out)
 
 
 app.command()(lm)

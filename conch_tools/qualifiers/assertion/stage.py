@@ -210,7 +210,8 @@ def _decide(span: Span, label: str | None, found: Found, phrase: Extent, scopes:
         for effect in (ABSENT, POSSIBLE, HYPOTHETICAL):
             found.pop(effect, None)
     if STOPPED in found:
-        if CURRENT in found:  # `held, and since restarted`
+        is_step = span.get("section") == "procedure" and pieces.keys[found[STOPPED][0]] in WORDS["surgical_steps"]
+        if is_step or CURRENT in found:  # `held, and since restarted`
             del found[STOPPED]
         elif HYPOTHETICAL in found:  # `Hold lisinopril if dizzy` says that it is taken
             del found[STOPPED], found[HYPOTHETICAL]

@@ -185,6 +185,10 @@ STATUSES = [
     "Her husband {~smokes|someone_else}.",
 ]
 OTHERS = [
+    "PROCEDURE: The {+anastomosis|-} was completed, and {+heparin|stopped} was discontinued.",
+    "No contraindication to {+thrombolysis|-}; a poor candidate for {+surgery|avoid}.",
+    "A 20 pack-year history of {~smoking|current}.",
+    "Rare {~alcohol|current} and quit {~smoking|former} ten years ago.",
     "{+Flomax|stopped} 0.4 mg was begun last month. Stopped by urology. {+Proscar|-} continues.",
     "{+Flomax|-} daily. Stopped {+Proscar|stopped}.",
     "{~Tobacco|former}: 20 pack-years. Quit in 1990.",
