@@ -15,7 +15,7 @@ import numpy as np
 
 from conch_tools.storage.matrices import Array, Floats, nearest_rows, unit
 
-SEARCH_BREADTH = 28
+SEARCH_BREADTH = 32
 _EXPANDED_SHARE = 8  # an eighth of the beam is expanded at each step
 _STARTS = 6
 _EXHAUSTIVE_NODES = 2048  # so small a graph is quicker to read whole

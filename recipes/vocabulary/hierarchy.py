@@ -15,6 +15,7 @@ from recipes.vocabulary.table import read_rows
 
 BRANCHES = Path(__file__).with_name("branches.tsv")
 
+_ALONE = "CONCH_ALONE"  # a source of its own, so that no path goes on to the member's children
 _LINKING = frozenset("of and or with without to for in on non no pseudo post pre anti".split())
 
 
@@ -28,7 +29,8 @@ def add_drug_classes(vocabulary: Vocabulary, actions: Rows, drugcentral: Rows) -
         if row["type"] == "PA" and (drug := drugs.ingredient(row["name"])) and drug.id not in covered:
             stated.append((drug, row["class_id"]))
     for drug, action in stated:
-        drug.links.add(Link(f"MESH:{action}", "MSH"))
+        if not drugs.parts(drug.name):  # a combination has the classes of its ingredients
+            drug.links.add(Link(f"MESH:{action}", "MSH"))
 
 
 def separate_derivatives(vocabulary: Vocabulary) -> None:
@@ -107,11 +109,11 @@ def apply_branches(vocabulary: Vocabulary, path: Path, drugcentral: Rows) -> Non
         for item in listed.split("|"):
             try:
                 branch = resolver.concept(name)
-                for member in members(item.removeprefix("-"), branch.label):
+                for member in members(item.lstrip("-="), branch.label):
                     if item.startswith("-"):
                         outsiders.append((member, branch))
                     elif member is not branch:
-                        member.links.add(Link(branch.id))
+                        member.links.add(Link(branch.id, _ALONE if item.startswith("=") else OURS))
             except ValueError as error:
                 errors.append(f"{path.name}:{number}: {error}")
     if errors:

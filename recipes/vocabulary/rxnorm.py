@@ -88,6 +88,9 @@ def join_combinations(vocabulary: Vocabulary) -> None:
     survivors = {}
     for parts, (first, *others) in _combinations(Drugs(vocabulary)).items():
         first.links |= set(map(Link, parts))
+        for combination in (first, *others):  # the drug list gives Vicodin an action that neither ingredient has
+            if not combination.id.startswith("MESH:D"):
+                combination.links = {link for link in combination.links if link.source != "MSH"}
         survivors |= {other.id: first for other in others}
     join(vocabulary, survivors)
 
