@@ -1,5 +1,8 @@
 """Other tools' vector files, written by gensim, which also says what they hold."""
 
+import gzip
+import struct
+
 import numpy as np
 import pytest
 from gensim.models.fasttext import FastText, save_facebook_model
@@ -36,3 +39,24 @@ def test_a_cut_off_file_is_refused(model, tmp_path, binary):
     path.write_bytes(path.read_bytes()[:-25])
     with pytest.raises(InputError, match=r"cut off|line 4"):
         read_vectors(path)
+
+
+def test_a_word_of_glove_may_hold_spaces(tmp_path):
+    (tmp_path / "glove.txt").write_text("fever 1.0 0.5\n. . . 0.5 0.25\ncough 2.0 1.0\n")
+    assert read_vectors(tmp_path / "glove.txt").look_up([". . .", "cough"]).tolist() == [[0.5, 0.25], [2, 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.vec.gz", gzip.compress(b"a 1.0\n")[:10] + b"\xff" * 20, "cut off or damaged"),
+        ("a.vec", "3² 2\nfever 1.0 2.0\n".encode(), "line 1: neither a header"),
+        ("a.vec", b"fever 1.0 2.0\ncough 1.0 2.0 3.0\n", "line 2: not a word and 2 numbers"),
+        ("a.bin", struct.pack("<12id", *[100, 5, 5, 1] * 3, 1e-4), "a fastText model from before 2017"),
+    ],
+    ids=range(4),
+)
+def test_the_cause_of_a_refusal(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_vectors(tmp_path / name)

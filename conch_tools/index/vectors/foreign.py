@@ -3,6 +3,7 @@
 import gzip
 import re
 import struct
+import zlib
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
 from itertools import islice
@@ -37,9 +38,14 @@ def read_vectors(path: Path, standardise: bool = True) -> WordVectors:
                 vectors = _read_fasttext(file, path)
             elif len(header) == 2 and all(map(bytes.isdigit, header)) and not _TEXT_ROW.fullmatch(second):
                 vectors = _collect(_binary_rows(file), path)
+            elif b"\0" in first[:4]:
+                raise InputError(
+                    f"{path}: binary, but not of word2vec or of today's fastText; for a fastText model from before "
+                    "2017, give its .vec file"
+                )
             else:
                 vectors = _collect(_text_rows(path), path)
-        except (EOFError, struct.error, gzip.BadGzipFile):
+        except (EOFError, struct.error, gzip.BadGzipFile, zlib.error):
             raise InputError(f"{path}: these word vectors are cut off or damaged; copy them again") from None
     return vectors.standardised() if standardise and len(vectors.words) >= MIN_WORDS_TO_STANDARDISE else vectors
 
@@ -63,22 +69,30 @@ def _collect(
 def _text_rows(path: Path) -> Iterator[tuple[str, Array]]:
     promised = dimensions = count = 0
     for number, line in enumerate(read_lines(path), 1):
-        fields = line.replace("\t", " ").strip(" ").split(" ")
-        if number == 1 and len(fields) == 2 and all(map(str.isdigit, fields)):
+        fields = list(filter(None, line.replace("\t", " ").split(" ")))
+        if number == 1 and len(fields) == 2 and all(map(str.isdecimal, fields)):
             promised, dimensions = map(int, fields)
         elif line.strip():
             dimensions = dimensions or len(fields) - 1
+            # Some of GloVe's words hold spaces. A row with a number too many is no such word.
+            words = max(len(fields) - dimensions, 1)
+            words = 1 if re.fullmatch(r"[-+]?\d*\.\d\S*", fields[words - 1]) else words
             try:
-                vector = np.array([field for field in fields[1:] if field], np.float32)
+                vector = np.array(fields[words:], np.float32)
             except ValueError:
                 vector = np.zeros(0, np.float32)
+            if dimensions < 2 and not promised:
+                raise InputError(
+                    f"{path}, line {number}: neither a header of two counts nor a word and its numbers; "
+                    "give a word2vec, fastText or conch-train file"
+                )
             if len(vector) != dimensions or not dimensions:
                 raise InputError(
                     f"{path}, line {number}: not a word and {dimensions} numbers; "
                     "give a word2vec, fastText or conch-train file"
                 )
             count += 1
-            yield fields[0], vector
+            yield " ".join(fields[:words]), vector
     if count < promised:
         raise EOFError
 
