@@ -9,7 +9,7 @@ CASES = {
     "Dr İnce notes gout": [("gout", "gout")],
     "Stable.\n\n\nNew edema.": [("edema", "edema")],
     "meds:warfarin;digoxin 0.125mg": [("warfarin", "warfarin"), ("digoxin", "digoxin")],
-    "c/o n/v, L knee swelling": [("n/v", "nausea"), ("knee swelling", "knee")],
+    "c/o n/v, L knee swelling": [("n", "nausea"), ("v", "vomiting"), ("knee swelling", "knee")],
     "The patient came to the clinic this morning because of chest\npain that began last night.": [
         ("chest\npain", "chest pain")
     ],

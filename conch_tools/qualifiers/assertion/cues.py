@@ -4,7 +4,7 @@ Cues are matched over pieces, which are finer than tokens: `pain-free` has three
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,18 +28,20 @@ _MARKS = {"(": OPEN, "[": OPEN, ")": CLOSE, "]": CLOSE, ":": COLON, "-": BREAK, 
 _SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
 
 
-def pieces_of(run: str) -> Iterator[tuple[str, int, int]]:
+def pieces_of(run: str) -> list[tuple[str, int, int]]:
     """The key, start and end of each piece in a run of non-space characters."""
-    if run.isascii() and run.isalpha() and (key := run.lower()) not in _SPELLINGS:
-        yield key, 0, len(run)
-        return
+    word = run.rstrip(",.;:").lower()
+    if len(word) > 1 and run.isascii() and word.isalpha() and word not in _SPELLINGS and len(run) - len(word) < 2:
+        return [(word, 0, len(word))] + ([(run[-1], len(word), len(run))] if len(run) > len(word) else [])
+    pieces = []
     for piece in _PIECE.finditer(run):
         key = piece[0].lower()
         if not key.isalnum():
             key = key.translate(_SAME_MARKS)
             key = key.replace(".", "") if key[0].isalpha() else key
         for meant in _SPELLINGS.get(key.replace("'", "") if key.endswith("n't") else key, (key,)):
-            yield meant, *piece.span()
+            pieces.append((meant, *piece.span()))
+    return pieces
 
 
 def cue_key(cue: str) -> str:

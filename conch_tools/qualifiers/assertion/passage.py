@@ -153,7 +153,9 @@ class Passage:
             return _SEPARATORS.isdisjoint(key for key in between if key != "-")
         if start > self.first and keys[start - 1] in WORDS["not_asked"] and keys[start - 2] not in WORDS["asked"]:
             return False
-        return not between or (between[0] in ("or", "/") and len(between) <= 2 * MAX_ITEM_WORDS and ":" not in between)
+        return not between or (
+            between[0] in WORDS["alternatives"] and len(between) <= 2 * MAX_ITEM_WORDS and ":" not in between
+        )
 
     def _is_entry(self, start: int, first: int) -> bool:
         """Whether the cue is the status of the entry that the mention heads: `Lasix 20 mg for edema - held`."""

@@ -20,6 +20,7 @@ from conch_tools.text.layout import layout_words
 MAX_SCOPE = 400  # characters between a cue and a mention
 MAX_LEAD_WORDS = 4  # between a cue and its colon, if its effect has no fillers
 
+_JOINS = frozenset([",", *WORDS["conjunctions"]]) - WORDS["alternatives"]
 _ABSENT, _SOMEONE_ELSE = BITS["absent"], BITS["someone_else"]
 
 
@@ -43,11 +44,15 @@ class Scopes(Passage):
     def reaching(self, phrase: Extent, term: Extent | None, led: Found) -> Found:
         """For each effect, the nearest cue that gives it; one in front is preferred. `led` has the lead-in's."""
         found: Found = {}
-        if self.triggers:
+        if self.ahead or self.behind:
             term = term or self._between_outer_cues(*phrase)
         if self.ahead or led:
             self._from_before(found, phrase, term or phrase, led)
-            if _ABSENT in found and self._begins_statement(phrase, found[_ABSENT]):
+            if (
+                _ABSENT in found
+                and self.pieces.keys[phrase[0] - 1] in _JOINS
+                and self._begins_statement(phrase, found[_ABSENT])
+            ):
                 del found[_ABSENT]
         if self.behind:
             self._from_after(found, phrase, term or phrase)
@@ -185,8 +190,8 @@ class Scopes(Passage):
 
     def _begins_statement(self, phrase: Extent, cue: Extent) -> bool:
         """Whether the mention is the subject of a clause of its own: `No fever, cough is improving`."""
-        _, keys, _, _, _, firsts, stops, cues, _ = self.pieces
-        if not cue[1] < phrase[0] > self.first or keys[phrase[0] - 1] not in (",", "and"):
+        *_, firsts, stops, cues, _ = self.pieces
+        if not cue[1] < phrase[0] > self.first:
             return False
         after = bisect_right(stops, phrase[1], *self.events)
         events = range(after, min(after + 8, self.events[1]))

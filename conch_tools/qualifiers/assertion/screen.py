@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from conch_tools.qualifiers.assertion.cues import ANY_NUMBER, cue_key, is_number
+from conch_tools.qualifiers.assertion.cues import ANY_NUMBER, is_number, pieces_of
 from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.tokens import tokens_of
@@ -64,5 +64,7 @@ class Screen:
 
 def _keys(token: str) -> list[str]:
     """The token's pieces, without the hyphen of `x-ray`."""
-    keys = cue_key(token).split()
-    return [key for key in keys if key != "-" or len(keys) == 1] + [ANY_NUMBER] * any(map(is_number, keys))
+    keys = [key for key, _, _ in pieces_of(token)]
+    if len(keys) == 1 and not is_number(keys[0]):
+        return keys
+    return [key for key in keys if key != "-"] + [ANY_NUMBER] * any(map(is_number, keys))

@@ -1,6 +1,7 @@
 """The assert stage: what a note says about each mention, from the cues of its sentence and from its layout."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -86,9 +87,11 @@ def _rules_for(span: Span, rules: Rules) -> RuleSet:
 def _assert(spans: Sequence[Span], rules: RuleSet) -> None:
     passages = _Passages(spans, rules)
     for span, (passage, first, stop, term_first, term_stop) in zip(spans, passages.places(), strict=True):
-        if first == stop:
-            continue  # it has no words
         label, section = role_of(span), span.get("section") or ""
+        if first == stop or not (
+            passages.has_marks[passage] or section in rules.sections or "lead_in" in span or label == SOCIAL
+        ):
+            continue
         own = rules.for_label(label if label in rules.labels else None)
         phrase, term = (
             (first, stop),
@@ -128,6 +131,7 @@ class _Passages:
         bounds = batch.bounds, event_bounds, np.searchsorted(triggers, event_bounds)
         self._bounds = np.column_stack([own for edges in bounds for own in (edges[:-1], edges[1:])]).tolist()
         self.is_laid_out = np.bincount(batch.sentence_of[batch.cell_of != 0], minlength=len(self._sentences)).tolist()
+        self.has_marks = (np.diff(bounds[2]) + self.is_laid_out).tolist()  # cues, or cells
         self._scopes: dict[tuple[int, str | None, bool], Scopes] = {}
         self._led: dict[tuple[str, str | None], Found] = {}
         self._answers: dict[int, list[Answer]] = {}
@@ -219,8 +223,7 @@ def _decide(span: Span, label: str | None, found: Found, phrase: Extent, scopes:
             del found[STOPPED]
     if ABSENT in found:
         _settle_denial(span, label, found, phrase, scopes)
-    assertion = next(filter(found.__contains__, _ASSERTIONS), PRESENT)
-    status = next(filter(found.__contains__, _STATUSES), 0)
+    assertion, status = _strongest(sum(found))
     span["assertion"], span["historical"], span["status"] = _NAMES[assertion], HISTORICAL in found, _NAMES.get(status)
     if label == SOCIAL:
         status = FORMER if FORMER in found and CURRENT not in found else CURRENT
@@ -233,6 +236,12 @@ def _decide(span: Span, label: str | None, found: Found, phrase: Extent, scopes:
             first, stop = found[effect]
             span["cue"] = pieces.text[pieces.starts[first] : pieces.ends[stop - 1]] if stop else box
             break
+
+
+@cache
+def _strongest(effects: int) -> tuple[int, int]:
+    """The assertion and the status, if any, that come first among some effects."""
+    return next(filter(effects.__and__, _ASSERTIONS), PRESENT), next(filter(effects.__and__, _STATUSES), 0)
 
 
 def _settle_denial(span: Span, label: str | None, found: Found, phrase: Extent, scopes: Scopes) -> None:
