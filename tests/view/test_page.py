@@ -70,3 +70,11 @@ def test_columns_stay_aligned(browser, module_sh):
     browser.get((module_sh.folder / "labs.html").as_uri())
     lefts = {mark.text: mark.rect["x"] for mark in browser.find_elements(By.CSS_SELECTOR, "mark")}
     assert lefts["WBC"] == pytest.approx(lefts["Hemoglobin"], abs=1)
+
+
+def test_only_a_note_with_columns_is_set_in_fixed_width(sh):
+    sh.write("labs.txt", "Lipase     45\n")
+    sh.write("prose.txt", "Has gout.  Takes colchicine.\n")
+    page = sh("conch-extract labs.txt prose.txt | conch-view --html --notes labs.txt --notes prose.txt").stdout
+    assert '<article class="columns"><h2>labs' in page
+    assert "<article><h2>prose" in page
