@@ -29,7 +29,7 @@ def main(
     ] = None,
     version: options.Version = False,
 ) -> None:
-    """Find the phrases of clinical notes that may be problems, treatments or tests."""
+    """Find the problems, treatments, tests and habits that clinical notes mention."""
     from conch_tools.formats.jsonl import write_records
     from conch_tools.formats.notes import read_notes
     from conch_tools.mentions.stage import Chunker, chunk

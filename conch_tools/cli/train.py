@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from conch_tools.cli import options
+from conch_tools.cli import options, supervision
 from conch_tools.cli.running import new_app
 from conch_tools.cli.train_lm import lm
 from conch_tools.cli.train_tagger import tagger
@@ -22,6 +22,28 @@ Epochs = Annotated[int, typer.Option(metavar="N", min=1, help="Passes over the t
 @app.callback()
 def main(version: options.Version = False) -> None:
     pass
+
+
+@app.command()
+def finder(
+    gold: supervision.Gold,
+    out: options.Out,
+    start: options.FinderPath = None,
+    renames: options.Map = None,
+    labels: options.Labels = None,
+    epochs: Epochs = 12,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+) -> None:
+    """Fine-tune conch-chunk's finder on a few of your own labelled notes."""
+    require_extra("train", "torch")
+    check_writable(out)
+    from conch_tools.mentions.network import NetworkFinder
+
+    model, notes = NetworkFinder.load(start), supervision.read_labelled(gold, renames, labels)
+    from conch_tools.training.finder.tuning import tune
+
+    tune(model, notes, epochs, seed, jobs).save(out)
 
 
 @app.command()

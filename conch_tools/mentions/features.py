@@ -1,18 +1,20 @@
 """What the finder's network is told about each token, as row numbers of its tables. Training uses the same code."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from conch_tools.index.vectors.subwords import subword_buckets
+from conch_tools.schema import Sentence
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.storage.model_file import unnest
 from conch_tools.text.batch import Batch
-from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.phrase_table import Matches, PhraseTable, key_hashes
 from conch_tools.text.phrases import head_word
+from conch_tools.text.tokens import Lexicon
 
 UNKNOWN = 0  # the row of a word, a name or a section that the tables lack
 SUBWORD_BUCKETS = 8192
@@ -52,6 +54,7 @@ class TokenFeatures(NamedTuple):
     names: Array  # the kind of the longest name that covers it, and its place in that name
     gaps: Array
     sections: Array
+    lead_ins: Array
 
 
 def word_key(token: str) -> str:
@@ -65,16 +68,25 @@ def name_key(token: str) -> str:
     return token.lower().removesuffix("s") if len(token) > 3 else token.lower()
 
 
+def lead_in_key(sentence: Sentence) -> str:
+    """The innermost lead-in: `lungs`, for a sentence under `LUNGS:`."""
+    return sentence.get("lead_in", "").rpartition("\n")[2].strip(" :-").lower()
+
+
 def _name_hashes(tokens: list[str]) -> Array:
     return key_hashes(map(name_key, tokens))
 
 
 class Features:
-    """The words, names and sections that one finder knows."""
+    """The words, names, sections and lead-ins that one finder knows."""
 
-    def __init__(self, sections: Sequence[str], arrays: Mapping[str, Array]) -> None:
-        """`word_hashes` are sorted, and the word with the nth has row n + 1. A name's value is its kind."""
-        self.sections = {name: row for row, name in enumerate(sections, 1)}
+    def __init__(self, listed: Mapping[str, Sequence[str]], arrays: Mapping[str, Array]) -> None:
+        """`listed` has the `sections` and the `lead_ins`. `word_hashes` are sorted. In each, the first has row 1.
+        The `known` names have their kinds as values."""
+        self.listed = listed
+        self._sections, self._lead_ins = (
+            {key: row for row, key in enumerate(listed[name], 1)} for name in ("sections", "lead_ins")
+        )
         self.arrays = {name: array for name, array in arrays.items() if name.startswith(("word_hashes", "known."))}
         self._hashes, self._names = arrays["word_hashes"], PhraseTable(unnest("known", arrays))
 
@@ -95,22 +107,42 @@ class Features:
         )
 
     def of_tokens(self, batch: Batch) -> TokenFeatures:
-        first, stop, kinds = self._names.find(batch, batch.lexicon.table(_name_hashes)).apart()
+        first, stop, kinds = self._names_in(batch).apart()
         names = np.zeros(len(batch), np.intp)
         names[ranges(first, stop - first)] = np.repeat(kinds * NAME_PLACES + 1, stop - first)
         names[first] += 1  # so the last token of a name has 3, and the only one 4
         names[stop - 1] += 2
-        sections = [self.sections.get(sentence.get("section") or "", UNKNOWN) for sentence in batch.sentences]
-        return TokenFeatures(names, _gaps(batch), np.array(sections, np.intp)[batch.sentence_of])
+        if defined := _long_forms(batch):
+            names[list(defined)] = self._as_names(defined.values(), batch.lexicon)
+        sections = [self._sections.get(sentence.get("section") or "", UNKNOWN) for sentence in batch.sentences]
+        lead_ins = [
+            self._lead_ins.get(lead_in_key(own), UNKNOWN) if "lead_in" in own else UNKNOWN for own in batch.sentences
+        ]
+        return TokenFeatures(
+            names, _gaps(batch), *np.array([sections, lead_ins], np.intp).take(batch.sentence_of, axis=1)
+        )
+
+    def _names_in(self, batch: Batch) -> Matches:
+        return self._names.find(batch, batch.lexicon.table(_name_hashes))
+
+    def _as_names(self, texts: Iterable[str], lexicon: Lexicon) -> list[int]:
+        """For each text, the row of a one-token name that is of the same kind as its last name."""
+        batch = Batch([{"doc": "", "start": 0, "end": len(text), "text": text} for text in texts], lexicon)
+        first, _, kinds = self._names_in(batch).apart()
+        rows = dict(zip(batch.sentence_of[first].tolist(), ((kinds + 1) * NAME_PLACES).tolist(), strict=True))
+        return [rows.get(n, UNKNOWN) for n in range(len(batch.sentences))]
 
 
 def words_meant(batch: Batch) -> Array:
-    """The batch's words, with the head of its long form for each abbreviation that a site or the note has defined."""
+    """The batch's words. An abbreviation that the site or the note has defined is read as its long form's head."""
     words = batch.words.copy()
-    for token, abbreviation in batch.abbreviations.items():
-        if abbreviation.senses and not abbreviation.bundled:
-            words[token] = batch.lexicon.number(head_word(abbreviation.senses[0]))
+    for token, long_form in _long_forms(batch).items():
+        words[token] = batch.lexicon.number(head_word(long_form))
     return words
+
+
+def _long_forms(batch: Batch) -> dict[int, str]:
+    return {token: own.senses[0] for token, own in batch.abbreviations.items() if own.senses and not own.bundled}
 
 
 def _gaps(batch: Batch) -> Array:
@@ -119,5 +151,6 @@ def _gaps(batch: Batch) -> Array:
     for mark, gap in ("\n", LINE_BREAK), ("\t", NEW_CELL):
         after = np.searchsorted(batch.starts, np.flatnonzero(characters == ord(mark)))
         gaps[after[after < len(batch)]] = gap
+    gaps[np.diff(batch.cell_of, prepend=0) != 0] = NEW_CELL
     gaps[np.diff(batch.sentence_of, prepend=-1) > 0] = NEW_SENTENCE
     return gaps

@@ -17,6 +17,7 @@ from conch_tools.text.batch import Batch, Spans
 
 KIND = model_file.Kind("finder", 1, "conch-train finder")
 _STEP_TOKENS = 768  # about so many go through the layers together, and stay in the processor's cache
+_BEYOND = 1 << 40  # a row number that is clipped to the last row
 
 
 class NetworkFinder:
@@ -25,7 +26,7 @@ class NetworkFinder:
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         """The tables of WordFeatures are 8-bit, each with a scale in `settings`."""
         self.settings, self.arrays = settings, arrays
-        self.features = Features(settings["sections"], arrays)
+        self.features = Features(settings["listed"], arrays)
         self._layers = [
             (dilation, arrays[f"layers.{n}.weight"], arrays[f"layers.{n}.bias"])
             for n, dilation in enumerate(settings["dilations"])
@@ -43,8 +44,7 @@ class NetworkFinder:
         placed = self.features.of_tokens(batch)
         headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
         allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
-        new_cell = np.diff(batch.cell_of, prepend=0) != 0
-        found = decode(self.scores(batch, placed), allowed, (placed.gaps >= NEW_CELL) | new_cell)
+        found = decode(self.scores(batch, placed), allowed, placed.gaps >= NEW_CELL)
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
             labels=[ROLES[role] for role in found.role.tolist()],
             confidence=found.confidence.astype(np.float64).round(3).tolist(),
@@ -54,15 +54,16 @@ class NetworkFinder:
         """A row for each tag, and a column for each token. No token sees beyond its sentence."""
         words = words_meant(batch)
         embedded = batch.lexicon.table(self._embed)
-        before = np.arange(len(batch)) - batch.bounds[batch.sentence_of]  # how many tokens of its sentence
-        after = batch.bounds[batch.sentence_of + 1] - np.arange(len(batch)) - 1
+        reads = {dilation: _half_rows(batch, dilation) for dilation in set(self.settings["dilations"])}
         cuts = batch.bounds[np.searchsorted(batch.bounds, range(0, len(batch), _STEP_TOKENS))]
         scores = np.empty((TAGS, len(batch)), np.float32)
         for first, stop in pairwise(sorted({*cuts.tolist(), len(batch)})):
             inputs = embedded.take(words[first:stop], axis=0)
             for name, rows in zip(TokenFeatures._fields, placed, strict=True):
                 inputs += self.arrays[name].take(rows[first:stop], axis=0)
-            scores[:, first:stop] = self._convolve(inputs, before[first:stop], after[first:stop]).T
+            padded = stop + (first - stop) % BLOCK_ROWS
+            own = {dilation: read[first:padded] - 2 * first for dilation, read in reads.items()}
+            scores[:, first:stop] = self._convolve(inputs, own).T
         scores += self.arrays["output.bias"][:, None]
         return scores
 
@@ -72,20 +73,26 @@ class NetworkFinder:
         embedded: Floats = sum(means[1:], means[0])
         return embedded
 
-    def _convolve(self, inputs: Floats, before: Array, after: Array) -> Floats:
-        """Residual convolutions of width 3. Each reads a token, the first half of the channels of its left neighbour,
-        and the second half of its right one's, which saves a third of the arithmetic."""
+    def _convolve(self, inputs: Floats, reads: Mapping[int, Array]) -> Floats:
+        """Residual convolutions of width 3 over whole sentences. `reads` has each dilation's `_half_rows`."""
         count, width = inputs.shape
         padded = count + -count % BLOCK_ROWS
         states = np.zeros((padded + 1, width), np.float32)  # the last row stands for what lies beyond a sentence
         states[:count] = inputs
-        halves, own = states.reshape(-1, width // 2), 2 * np.arange(count)
-        read = np.full((padded, 4), 2 * padded)
-        read[:count, 0], read[:count, 1] = own, own + 1
+        halves = states.reshape(-1, width // 2)
         for dilation, weight, bias in self._layers:
-            read[:count, 2] = np.where(before >= dilation, own - 2 * dilation, 2 * padded)
-            read[:count, 3] = np.where(after >= dilation, own + 2 * dilation + 1, 2 * padded)
-            change = multiply(halves.take(read, axis=0).reshape(padded, -1), weight)
+            change = multiply(halves.take(reads[dilation], axis=0, mode="clip").reshape(padded, -1), weight)
             change += bias
             states[:padded] += np.maximum(change, 0, out=change)
         return multiply(states[:padded], self.arrays["output.weight"])[:count]
+
+
+def _half_rows(batch: Batch, dilation: int) -> Array:
+    """What a convolution reads for each token: both halves of its channels, the first half of its left neighbour's,
+    and the second half of its right one's. That saves a third of the arithmetic. A block of padding follows."""
+    read = np.full((len(batch) + BLOCK_ROWS, 4), _BEYOND)
+    own = 2 * np.arange(len(batch))
+    read[: len(own), 0], read[: len(own), 1] = own, own + 1
+    lefts = np.flatnonzero(batch.sentence_of[:-dilation] == batch.sentence_of[dilation:])
+    read[lefts + dilation, 2], read[lefts, 3] = own[lefts], own[lefts + dilation] + 1
+    return read

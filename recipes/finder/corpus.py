@@ -4,6 +4,7 @@ import gzip
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 
@@ -15,6 +16,23 @@ SOURCES = "mtsamples", "visit-notes", "primock57", "medec-vignettes", "oncology-
 _MARK = re.compile(r"\{([^{}]*)\|(\w+)[^{}|]*\}")
 
 Texts = Mapping[tuple[str, str], str]  # by source and id
+
+
+class Passage(NamedTuple):
+    """A stretch of a note, outside which it is not labelled."""
+
+    note: GoldNote
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.note.text[self.start : self.end]
+
+    def examples(self) -> list[Example]:
+        """The whole note is split, so that the sentences have their sections."""
+        sentences = examples_of(self.note)
+        return [own for own in sentences if self.start <= own.sentence["start"] and own.sentence["end"] <= self.end]
 
 
 def read_texts(data: Path) -> Texts:
@@ -34,18 +52,18 @@ def unmarked(name: str, marked: str) -> GoldNote:
     return GoldNote(name, _MARK.sub(r"\1", marked), mentions)
 
 
-def invented_notes(folder: str = "invented") -> list[GoldNote]:
-    return [unmarked(path.stem, path.read_text(encoding="utf-8")) for path in sorted((CORPUS / folder).glob("*.txt"))]
+def invented_notes() -> list[GoldNote]:
+    return [unmarked(path.stem, path.read_text(encoding="utf-8")) for path in sorted(CORPUS.glob("invented/*.txt"))]
 
 
-def corrected_passages(texts: Texts, folder: str = "corrected") -> Iterator[list[Example]]:
-    """The sentences of each passage. Its whole note is split, so that they have their sections."""
+def invented_lines() -> list[GoldNote]:
+    """Each is a note of its own."""
+    paths = sorted(CORPUS.glob("lines/*.txt"))
+    return [unmarked(path.stem, line) for path in paths for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def read_passages(texts: Texts, folder: str = "corrected") -> Iterator[Passage]:
     for path in sorted((CORPUS / folder).glob("*.jsonl")):
-        for passage in map(orjson.loads, path.read_bytes().splitlines()):
-            text = texts[passage["source"], passage["id"]]
-            note = GoldNote(passage["id"], text, [Mention(*mention) for mention in passage["mentions"]])
-            yield [
-                example
-                for example in examples_of(note)
-                if passage["start"] <= example.sentence["start"] and example.sentence["end"] <= passage["end"]
-            ]
+        for row in map(orjson.loads, path.read_bytes().splitlines()):
+            mentions = [Mention(*mention) for mention in row["mentions"]]
+            yield Passage(GoldNote(row["id"], texts[row["source"], row["id"]], mentions), row["start"], row["end"])

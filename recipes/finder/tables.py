@@ -8,7 +8,7 @@ import numpy as np
 
 from conch_tools.index.file import Concept, Index
 from conch_tools.index.semantic_types import BODY_PARTS, DRUGS
-from conch_tools.mentions.features import Features, name_key, word_key
+from conch_tools.mentions.features import Features, lead_in_key, name_key, word_key
 from conch_tools.schema import PROBLEM, TEST, TREATMENT, Sentence
 from conch_tools.storage.matrices import Array, unit
 from conch_tools.storage.model_file import nest
@@ -75,9 +75,13 @@ def build_tables(index: Index, names: Names, sentences: Iterable[Sentence]) -> T
     chosen = list(dict.fromkeys([*senses, *seen, *sorted(ranks, key=ranks.__getitem__)]))[:WORDS]
     chosen = [chosen[n] for n in np.argsort(key_hashes(chosen))]
 
-    sections = Counter(sentence.get("section") or "" for sentence in batch.sentences)
+    counts = {
+        "sections": Counter(sentence.get("section") or "" for sentence in batch.sentences),
+        "lead_ins": Counter(map(lead_in_key, batch.sentences)),
+    }
+    listed = {name: sorted(key for key, count in own.items() if key and count >= 25) for name, own in counts.items()}
     arrays = {"word_hashes": key_hashes(chosen), **nest("known", _name_table(names, as_names, set(common)).arrays)}
-    features = Features(sorted(name for name, count in sections.items() if name and count >= 20), arrays)
+    features = Features(listed, arrays)
     long_forms = [senses.get(word, ()) for word in chosen]
     kinds = [[names.get(_keys(word), 0) for word in chosen], [_kinds_of(own, names) for own in long_forms]]
     vectors = [
@@ -110,3 +114,20 @@ def _name_table(names: Names, counts: Counter[str], common: set[str]) -> PhraseT
     kinds = {keys: bits if (bits := names[keys]) in usual else bits & -bits for keys in kept}
     numbers = {bits: number for number, bits in enumerate(sorted(set(kinds.values())))}
     return PhraseTable.of((keys, numbers[bits]) for keys, bits in kinds.items())
+
+
+def plain_names(index: Index, names: Names, features: Features) -> dict[str, list[str]]:
+    """For each of KINDS, the names that are of no other kind, and that a note might have: short, of known words."""
+    found: dict[str, list[str]] = {kind: [] for kind in KINDS}
+    for concept in map(index.concept, range(len(index))):
+        kind, own = kind_of(concept), index.names_of(concept)
+        for name in own[:3]:
+            keys = _keys(name)
+            if len(keys) <= 4 and all(map(str.isalpha, keys)) and names.get(keys) == 1 << KINDS.index(kind):
+                found[kind].append(name)
+    return {
+        kind: [
+            name for name in own if features.rows(name.lower().split()).all() or (" " not in name and len(name) < 14)
+        ]
+        for kind, own in found.items()
+    }

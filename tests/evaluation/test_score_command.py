@@ -229,3 +229,10 @@ def test_by_code_grades_each_system_on_the_coded_gold(sh):
         in sh("conch-score coded --by code --errors", jsonl(*spans)).stdout
     )
     assert "conch-link" in sh.error("conch-score coded --by code", jsonl(span("pain")))
+
+
+def test_social_is_left_out_and_counted_only_where_the_gold_lacks_it(sh):
+    spans = span("chest pain"), span("Takes", "social")
+    assert counts(scored(sh, "gold.bio", *spans)) == (3, 1, 1)
+    assert "left out, social spans as the gold has none: 1" in sh("conch-score gold.bio", jsonl(*spans)).stdout
+    assert counts(scored(sh, "gold.bio --map drug=social", *spans)) == (3, 2, 1)

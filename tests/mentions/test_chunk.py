@@ -19,7 +19,7 @@ def candidates(*notes):
 
 def test_the_record_of_a_phrase(sh):
     sh.write("n1.txt", "HPI: Denies any chest pain.")
-    (span,) = sh.records("conch-chunk n1.txt")
+    (span,) = sh.records("conch-chunk --chunker bundled n1.txt")
     assert span == {
         "doc": "n1",
         "start": 12,

@@ -8,7 +8,7 @@ import torch
 
 from conch_tools.formats.mentions import GoldNote
 from conch_tools.mentions.decoding import TAGS, encode
-from conch_tools.mentions.features import Bags, Features, TokenFeatures, WordFeatures, words_meant
+from conch_tools.mentions.features import Bags, Features, WordFeatures, words_meant
 from conch_tools.schema import ROLES, Sentence
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.abbreviations import Abbreviations, Definitions
@@ -51,7 +51,7 @@ class Dataset:
     def __init__(self, examples: Sequence[Example], features: Features) -> None:
         self.batch = batch = Batch([example.sentence for example in examples], Lexicon())
         Abbreviations([], []).mark(batch, Definitions())
-        self._words, self._placed = words_meant(batch), features.of_tokens(batch)
+        self._words, self.placed = words_meant(batch), features.of_tokens(batch)
         self._distinct = features.of_words(batch.lexicon.table(lambda tokens: np.array(tokens, object)).tolist())
         self._bag_starts = [np.cumsum(bags.sizes) - bags.sizes for bags in self._distinct]
         self.lengths = np.diff(batch.bounds)
@@ -66,10 +66,6 @@ class Dataset:
         kept = (spans.first < spans.stop) & (spans.first >= np.concatenate([[0], spans.stop[:-1]]))
         self.tags = encode(len(batch), spans.first[kept], spans.stop[kept], roles[kept])
         self.targets = np.eye(TAGS, dtype=np.float16)[self.tags]  # each tag's probability, for each token
-
-    @property
-    def placed(self) -> TokenFeatures:
-        return self._placed
 
     def word_counts(self, rows: int) -> Array:
         """How often each row of the word table is used."""
@@ -91,5 +87,5 @@ class Dataset:
             Bags(own.members[ranges(starts[distinct], own.sizes[distinct])], own.sizes[distinct])
             for own, starts in zip(self._distinct, self._bag_starts, strict=True)
         )
-        placed = [torch.from_numpy(rows[tokens] * real) for rows in self._placed]
+        placed = [torch.from_numpy(rows[tokens] * real) for rows in self.placed]
         return Minibatch(WordFeatures(*bags), torch.from_numpy(words), placed, torch.from_numpy(real), tokens[real])

@@ -23,6 +23,8 @@ from conch_tools.mentions.network import NetworkFinder
 from conch_tools.storage.matrices import Array
 from conch_tools.training.finder.dataset import Minibatch
 
+_HIDDEN = {"names": 1, "gaps": 0, "sections": 2, "lead_ins": 2}  # times Inputs.forgetting
+
 
 class Inputs(nn.Module):
     """Sums a token's embeddings. A word's is a function of what was `given` about it, plus a vector of its own if
@@ -40,7 +42,7 @@ class Inputs(nn.Module):
             "shapes": SHAPES,
             "names": (int(features.arrays["known.values"].max()) + 1) * NAME_PLACES + 1,
             "gaps": len(GAPS),
-            "sections": len(features.sections) + 1,
+            **{name: len(keys) + 1 for name, keys in features.listed.items()},
         }
         self.tables = nn.ParameterDict({name: 0.05 * torch.randn(count, width) for name, count in rows.items()})
         self.forgetting = 0.0  # how often, in training, a word, a name or a section is hidden
@@ -58,11 +60,9 @@ class Inputs(nn.Module):
             + _means(self.tables["subwords"], subwords)
             + _means(self.tables["shapes"], shapes)
         )
-        names, gaps, sections = batch.placed
-        placed = names * self._kept((len(names), 1), 1), gaps, sections * self._kept((len(names), 1), 2)
         inputs = functional.embedding(batch.words, distinct)
-        for name, own in zip(TokenFeatures._fields, placed, strict=True):
-            inputs = inputs + functional.embedding(own, self.tables[name])
+        for name, own in zip(TokenFeatures._fields, batch.placed, strict=True):
+            inputs = inputs + functional.embedding(own * self._kept((len(own), 1), _HIDDEN[name]), self.tables[name])
         return inputs
 
     def _kept(self, shape: Sequence[int], weight: float) -> Tensor:
@@ -127,7 +127,7 @@ class Convolutions(Tagging):
         scales = {name: float(np.abs(arrays[name]).max()) / 127 for name in ("words", "subwords", "shapes")}
         arrays |= {name: (arrays[name] / scale).round().astype(np.int8) for name, scale in scales.items()}
         features = self.inputs.features
-        settings: dict[str, Any] = {"sections": list(features.sections), "dilations": self.dilations, "scales": scales}
+        settings: dict[str, Any] = {"listed": features.listed, "dilations": self.dilations, "scales": scales}
         return NetworkFinder(settings, arrays | features.arrays | extra)
 
     def _stored(self) -> dict[str, Tensor]:
