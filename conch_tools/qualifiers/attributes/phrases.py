@@ -147,7 +147,7 @@ class PhraseFinder:
         """Tell by the spaces a decimal point (`.5`) from a full stop, and a minus (`BE -4`) from a dash (`K-4`)."""
         mask, (symbol, start, end) = self.notation.mask, phrases
         at = 1 + np.flatnonzero(mask("dot|comma|dash")[symbol[1:-1]] & (end[1:-1] == start[2:]))
-        at = at[mask("digits|pair|clock")[symbol[at + 1]]]
+        at = at[mask("digits|pair|clock|thousands")[symbol[at + 1]]]
         apart, own = end[at - 1] < start[at], symbol[at]
         in_number = ~apart & mask("digits|pair")[symbol[at - 1]]
         opens = apart | mask("comparator|colon|open")[symbol[at - 1]]

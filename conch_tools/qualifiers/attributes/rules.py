@@ -18,7 +18,11 @@ from conch_tools.text.batch import Batch, Spans
 KINDS = ("", *ATTRIBUTE_KINDS, "earlier_result")
 _ROLES = PROBLEM, TREATMENT, TEST, SOCIAL, "other_mention"
 # A word of one of these classes in a mention lends the mention that class. A later one overrules an earlier.
-_TRAITS = (TEST, "cells"), (TEST, "unnumbered"), (TEST, "paired"), (TREATMENT, "operation"), (PROBLEM, "placed")
+_TRAITS = [
+    *((TEST, trait) for trait in ("cells", "unnumbered", "paired")),
+    (TREATMENT, "operation"),
+    *((PROBLEM, trait) for trait in ("placed", "degree", "shift")),
+]
 _MENTION_CLASSES = [*_ROLES, *(f"{role} {trait}_{role}" for role, trait in _TRAITS)]
 _MODES = "each", "split"
 _NUMBER_OF_ROLE: dict[str | None, int] = {role: number for number, role in enumerate(_ROLES)}

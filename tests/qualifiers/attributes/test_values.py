@@ -74,6 +74,9 @@ DRUGS = """
 21 mg/24 hr => dose value=21 unit=mg/(24.h)
 50 000 units => dose value=50000 unit=U
 point five mg => strength
+10,000Units => dose value=10000 unit=U
+1,200mg => strength value=1200 unit=mg
+.025 mg => strength value=0.025 unit=mg
 15 units => dose value=15 unit=U
 0.08 mcg/kg/min => dose value=0.08 unit=ug/kg/min
 75 mL an hour => dose value=75 unit=mL/h
