@@ -7,7 +7,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.index.build import BuildSettings, catalogue_of
-from conch_tools.index.graph_build import MOST_NEIGHBOURS
+from conch_tools.index.graph_build import MOST_NEIGHBOURS, empty_graph
 from conch_tools.index.nodes import Bags, link_bags
 from conch_tools.index.shipped_graph import save_shipped_graph
 from conch_tools.index.sources.collection import Filters
@@ -65,7 +65,7 @@ def main() -> None:
     out = parser.parse_args().out
     vectors = WordVectors.load(data.VECTORS)
     bags = Bags(catalogue_of(read_sources([BUNDLED], Filters()), BuildSettings())[0], vectors)
-    graph, nodes = link_bags(bags, np.arange(len(bags.hashes)), bags.no_nodes(), 1, BUILD_BREADTH)
+    graph, nodes = link_bags(bags, np.arange(len(bags.hashes)), empty_graph(vectors.dimensions), 1, BUILD_BREADTH)
     # Near nodes with near numbers make the links compress, and a search read fewer pages of the index.
     directions = graph["vectors"] * graph["scales"][:, None]
     order = np.concatenate(order_by_place(directions, np.arange(len(directions))))

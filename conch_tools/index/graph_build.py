@@ -1,7 +1,7 @@
 """Link name vectors into an HNSW graph with hnswlib, from nothing or from a graph that is already linked."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import hnswlib
 import numpy as np
@@ -14,29 +14,30 @@ MOST_NEIGHBOURS = 2 * LINKS  # of a node in the bottom layer
 BUILD_BREADTH = 100
 
 
-class Linked(NamedTuple):
-    """Unit vectors, and a row of neighbours for each, filled up with the node itself."""
+def linked_graph(blocks: Iterable[Floats], links: Array, dimensions: int) -> dict[str, Array]:
+    """A Graph's arrays for unit vectors whose links are known."""
+    vectors, scales, start = np.empty((len(links), dimensions), np.int8), np.empty(len(links), np.float32), 0
+    for block in blocks:
+        vectors[start : start + len(block)], scales[start : start + len(block)] = whole_numbers(block)
+        start += len(block)
+    return {"vectors": vectors, "scales": scales, "links": links}
 
-    vectors: Floats
-    links: Array
 
-    def arrays(self) -> dict[str, Array]:
-        vectors, scales = zip(*map(whole_numbers, np.array_split(self.vectors, 64)), strict=True)
-        rounded = np.concatenate([block.astype(np.int8) for block in vectors])
-        return {"vectors": rounded, "scales": np.concatenate(scales), "links": self.links}
+def empty_graph(dimensions: int) -> dict[str, Array]:
+    return linked_graph([], np.zeros((0, MOST_NEIGHBOURS), np.int32), dimensions)
 
 
 def build_graph(
-    blocks: Iterable[Floats], capacity: int, start: Linked, jobs: int, breadth: int = BUILD_BREADTH
+    blocks: Iterable[Floats], capacity: int, start: dict[str, Array], jobs: int, breadth: int = BUILD_BREADTH
 ) -> dict[str, Array]:
     """A Graph's arrays for `start` and up to `capacity` more unit vectors. Only a one-job build is reproducible."""
     if not capacity:
-        return start.arrays()
-    graph = hnswlib.Index("ip", start.vectors.shape[1])
+        return start
+    graph = hnswlib.Index("ip", start["vectors"].shape[1])
     graph.init_index(1, LINKS, breadth, random_seed=0)
-    if len(start.links):
+    if len(start["links"]):
         graph = hnswlib.Index(_with_nodes(graph.__getstate__()[0], start))
-    graph.resize_index(len(start.links) + capacity)
+    graph.resize_index(len(start["links"]) + capacity)
     for block in blocks:
         if len(block):
             graph.add_items(block, num_threads=jobs)
@@ -45,13 +46,14 @@ def build_graph(
     return from_hnswlib(state)
 
 
-def _with_nodes(empty: dict[str, Any], start: Linked) -> dict[str, Any]:
+def _with_nodes(empty: dict[str, Any], start: dict[str, Array]) -> dict[str, Any]:
     """hnswlib's state for a graph whose nodes are all in the bottom layer."""
-    size = len(start.links)
+    size = len(start["links"])
     nodes = np.arange(size)
-    is_used = start.links != nodes[:, None]
-    neighbours = np.take_along_axis(start.links, np.argsort(~is_used, axis=1, kind="stable"), axis=1)
-    columns = (is_used.sum(axis=1, dtype=np.int32)[:, None], neighbours, start.vectors, nodes[:, None])
+    is_used = start["links"] != nodes[:, None]
+    neighbours = np.take_along_axis(start["links"], np.argsort(~is_used, axis=1, kind="stable"), axis=1)
+    vectors = start["vectors"] * start["scales"][:, None]
+    columns = (is_used.sum(axis=1, dtype=np.int32)[:, None], neighbours, vectors, nodes[:, None])
     return empty | {
         "seed": 0,
         "ep_added": True,

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from conch_tools import data
 from conch_tools.index.catalogue import NOT_IN_GRAPH, Catalogue
-from conch_tools.index.graph_build import BUILD_BREADTH, MOST_NEIGHBOURS, Linked, build_graph
+from conch_tools.index.graph_build import BUILD_BREADTH, build_graph, empty_graph, linked_graph
 from conch_tools.index.shipped_graph import read_shipped_graph
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import progress
@@ -31,7 +31,7 @@ class Bags:
         self.hashes, self._firsts, self.of_name = np.unique(
             np.frombuffer(catalogue.bag_hashes, np.uint64)[self.names], return_index=True, return_inverse=True
         )
-        self._texts, self.vectors = PackedBytes(catalogue.names.arrays()), vectors
+        self._texts, self._vectors = PackedBytes(catalogue.names.arrays()), vectors
 
     def first(self, count: int) -> Array:
         """Those of labelled concepts come first, then the shortest."""
@@ -41,28 +41,25 @@ class Bags:
         """The bags' unit vectors, in blocks."""
         for start in range(0, len(bags), _BLOCK):
             names = self.names[self._firsts[bags[start : start + _BLOCK]]].tolist()
-            yield unit(self.vectors.means([words(self._texts.string(name)) for name in names]))
-
-    def no_nodes(self) -> Linked:
-        return Linked(np.zeros((0, self.vectors.dimensions), np.float32), np.zeros((0, MOST_NEIGHBOURS), np.int32))
+            yield unit(self._vectors.means([words(self._texts.string(name)) for name in names]))
 
 
 def name_graph(catalogue: Catalogue, vectors: WordVectors, most: int, jobs: int) -> dict[str, Array]:
     """The graph, with a node for each of at most `most` bags of words, and the names at each node."""
     bags = Bags(catalogue, vectors)
     chosen = unlinked = bags.first(most)
-    node_of_bag, start = np.full(len(bags.hashes), -1, np.int32), bags.no_nodes()
+    node_of_bag, start = np.full(len(bags.hashes), -1, np.int32), empty_graph(vectors.dimensions)
     if shipped := read_shipped_graph(data.GRAPH, vectors.fingerprint, bags.hashes[chosen]):
         linked, unlinked = chosen[shipped.has_bag], chosen[~shipped.has_bag]
         node_of_bag[linked] = shipped.nodes
         nodes, firsts = np.unique(shipped.nodes, return_index=True)
-        start = Linked(np.concatenate(list(bags.composed(linked[firsts[nodes >= 0]]))), shipped.links)
+        start = linked_graph(bags.composed(linked[firsts[nodes >= 0]]), shipped.links, vectors.dimensions)
     graph, node_of_bag[unlinked] = link_bags(bags, unlinked, start, jobs)
 
     node_of_name = np.full(len(catalogue.names), -1, np.int32)
     node_of_name[bags.names] = node_of_bag[bags.of_name]
     is_chosen, counts = np.isin(bags.of_name, chosen), catalogue.counts
-    counts["graph nodes that came linked"] = len(start.links)
+    counts["graph nodes that came linked"] = len(start["links"])
     counts["names matched only exactly: too long for the graph"] = len(node_of_name) - len(bags.names)
     counts["names matched only exactly: past --graph-names"] = int((~is_chosen).sum())
     counts["names matched only exactly: no word has a vector"] = int((node_of_name[bags.names[is_chosen]] < 0).sum())
@@ -70,7 +67,7 @@ def name_graph(catalogue: Catalogue, vectors: WordVectors, most: int, jobs: int)
 
 
 def link_bags(
-    bags: Bags, chosen: Array, start: Linked, jobs: int, breadth: int = BUILD_BREADTH
+    bags: Bags, chosen: Array, start: dict[str, Array], jobs: int, breadth: int = BUILD_BREADTH
 ) -> tuple[dict[str, Array], Array]:
     """The graph, and each chosen bag's node or -1. Equal vectors share a node: a crowd of twins would trap searches."""
     nodes = np.full(len(chosen), -1, np.int32)
@@ -80,7 +77,7 @@ def link_bags(
         for number, block in enumerate(bags.composed(chosen)):
             rounded, new = np.rint(block * 1000).astype(np.int16), []
             for row in np.flatnonzero(block.any(axis=1)).tolist():
-                count = len(start.links) + len(seen)
+                count = len(start["links"]) + len(seen)
                 nodes[number * _BLOCK + row] = node = seen.setdefault(xxh3_64_intdigest(rounded[row].data), count)
                 if node == count:
                     new.append(row)

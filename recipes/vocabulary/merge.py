@@ -37,7 +37,8 @@ def merge(vocabulary: Vocabulary, incoming: Sequence[Concept], decided: Mapping[
 
 def join_duplicates(vocabulary: Vocabulary, path: Path) -> None:
     """Apply a table whose rows have a concept, and then the other concepts that mean the same."""
-    resolver, survivors, errors = Resolver(vocabulary), {}, []
+    resolver, errors = Resolver(vocabulary), []
+    survivors: dict[str, Concept] = {}
     for number, (name, listed) in read_rows(path):
         try:
             survivor = resolver.concept(name)

@@ -85,7 +85,7 @@ def join_salts(vocabulary: Vocabulary, sources: Sources) -> None:
 
 def join_combinations(vocabulary: Vocabulary) -> None:
     """Put each combination under its ingredients, and keep one concept for each set of them."""
-    survivors = {}
+    survivors: dict[str, Concept] = {}
     for parts, (first, *others) in _combinations(Drugs(vocabulary)).items():
         first.links |= set(map(Link, parts))
         for combination in (first, *others):  # the drug list gives Vicodin an action that neither ingredient has

@@ -5,7 +5,7 @@ import pytest
 
 from conch_tools import data
 from conch_tools.index.graph import Graph
-from conch_tools.index.graph_build import Linked, build_graph
+from conch_tools.index.graph_build import build_graph, empty_graph
 from conch_tools.index.shipped_graph import read_shipped_graph, save_shipped_graph
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import unit
@@ -13,7 +13,6 @@ from conch_tools.storage.packed import key_hash
 from conch_tools.text.words import words
 from recipes.graph import mutual_edges
 
-NO_NODES = Linked(np.zeros((0, 16), np.float32), np.zeros((0, 32), np.int32))
 BEFORE = "mild severe left right recurrent worsening acute chronic early suspected".split()
 
 
@@ -30,7 +29,7 @@ def points():
 
 @pytest.fixture(scope="module")
 def arrays(points):
-    return build_graph([points[:3000]], 3000, NO_NODES, jobs=1)
+    return build_graph([points[:3000]], 3000, empty_graph(16), jobs=1)
 
 
 def test_the_bundled_graph_finds_the_nearest_name_of_reworded_phrases(bundled):
@@ -59,7 +58,7 @@ def test_a_query_gets_the_same_answer_in_any_batch(points, arrays):
 
 
 def test_nodes_added_to_a_linked_graph_are_found(points, arrays):
-    graph = Graph(build_graph([points[3000:4000]], 1000, Linked(points[:3000], arrays["links"]), jobs=1))
+    graph = Graph(build_graph([points[3000:4000]], 1000, arrays, jobs=1))
     assert np.array_equal(graph.nearest(points[2900:3100], 1)[0][:, 0], np.arange(2900, 3100))
     assert agreement(graph, points[4000:]) >= 0.98
 

@@ -144,8 +144,8 @@ def _rows(release: Release, table: str, columns: Sequence[str]) -> Iterator[tupl
     with progress(f"Reading {PurePath(name).name}", release.size(table)) as advance:
         lines = chain.from_iterable(split_lines(decode(release.blocks(table, advance), name), name))
         first, separator, header = _header(lines, columns, name)
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        reader, pick = csv.reader(lines, delimiter=separator, quoting=quoting), itemgetter(*map(header.index, columns))
+        reader = csv.reader(lines, delimiter=separator, quotechar=None if separator == "\t" else '"')
+        pick = itemgetter(*map(header.index, columns))
         remedy = "mend or delete the row, or unzip the download again"
         try:
             for cells in reader:

@@ -150,7 +150,8 @@ def _read_links(release: Release, into: Terminology) -> None:
             continue
         if direction := directions(relation, detail, source):
             if detail in _IS_A or source.upper() in trusted:
-                into.add_link(*(second, first)[::direction], origins(source))
+                child, parent = (second, first) if direction > 0 else (first, second)
+                into.add_link(child, parent, origins(source))
             else:
                 into.link_sources.add(source)
                 into.counts[UNTRUSTED_LINKS] += 1
