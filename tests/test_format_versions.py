@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from conch_tools.index.file import Index
 from conch_tools.training.tagger.language_models import LanguageModel
 
 NOTE = "She denies chest pain or fever. She takes metformin 500 mg b.i.d. and Lasix 20 mg daily."
@@ -36,6 +37,18 @@ def test_the_vectors_and_the_search(saved, index, text):
     given = f'{{"doc":"n","start":0,"end":10,"text":"{text}"}}'
     (span,) = saved.records(f"conch-compose --index {index} | conch-link --all --index {index}", given)
     assert (span["name"], span["match"]) == ("Metformin", "vector")
+
+
+def test_an_index_of_format_2(sh):
+    for path in Path(__file__).with_name("fixtures").glob("2/*.conch.gz"):
+        sh.write(path.stem, gzip.decompress(path.read_bytes()))
+    below = sh.records("conch-index names.conch --json --descendants X0000001")
+    assert [concept["cui"] for concept in below] == ["S1", "X0000001", "X0000002"]
+    assert Index(sh.folder / "names.conch").site_names() == ["Sugar trouble"]
+    for index, text in [("names.conch", "metforminn"), ("paper.conch", "metformin!")]:
+        given = f'{{"doc":"n","start":0,"end":10,"text":"{text}"}}'
+        (span,) = sh.records(f"conch-compose --index {index} | conch-link --all --index {index}", given)
+        assert (span["name"], span["match"]) == ("Metformin", "vector")
 
 
 def test_a_tagger_with_every_embedding_of_ours(saved):

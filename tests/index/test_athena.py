@@ -81,10 +81,13 @@ def test_the_zip_is_read_and_is_a_stands_in_for_the_ancestors(sh, site):
     assert [own["cui"] for own in descendants(index, ["OMOP:1"], frozenset())] == ["OMOP:1", "OMOP:2"]
 
 
-def test_a_databases_export_of_the_table(sh, site):
-    row = '1,"Gout, acute",Condition,SNOMED,Disorder,S,101,'
-    sh.write("concept.csv", f"\ufeff{HEADER.upper().replace(';', ',')}\r\n{row}\r\n\r\n")
-    assert find_concepts(site.index("concept.csv"), "OMOP:1")[0]["name"] == "Gout, acute"
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_databases_export_of_the_table(sh, site, separator):
+    rows = [HEADER.upper(), "1;Gout, acute;CONDITION ;SNOMED;Disorder;S;101;"]
+    lines = (separator.join(f'"{cell}"' for cell in row.split(";")) + "\r\n\r\n" for row in rows)
+    sh.write("concept.csv", "\ufeff" + "".join(lines))
+    (concept,) = find_concepts(site.index("concept.csv"), "OMOP:1")
+    assert (concept["name"], concept["types"]) == ("Gout, acute", ["T047"])
 
 
 def test_a_sites_own_table_may_have_that_name(sh, site):

@@ -28,21 +28,21 @@ SOURCE = "OMOP"
 
 # OMOP has no semantic types, so a concept takes that of its class or, failing that, of its domain.
 _CLASS_TYPES = {
-    "Ingredient": "T121",
-    "Brand Name": "T121",
-    "Dose Form": "T122",
-    "Dose Form Group": "T122",
-    "Supplier": "T092",
-    "Organism": "T001",
+    "ingredient": "T121",
+    "brand name": "T121",
+    "dose form": "T122",
+    "dose form group": "T122",
+    "supplier": "T092",
+    "organism": "T001",
 }
 _DOMAIN_TYPES = {
-    "Condition": "T047",
-    "Drug": "T200",
-    "Procedure": "T061",
-    "Regimen": "T061",
-    "Device": "T074",
-    "Measurement": "T059",
-    "Spec Anatomic Site": "T023",
+    "condition": "T047",
+    "drug": "T200",
+    "procedure": "T061",
+    "regimen": "T061",
+    "device": "T074",
+    "measurement": "T059",
+    "spec anatomic site": "T023",
 }
 _FINDING, _OTHER = "T033", "T077"
 _ENGLISH_IDS = ("4180186", "4093769", "")  # the newer and the older concept of the language
@@ -76,14 +76,15 @@ def _read_concepts(release: Release, into: Terminology) -> dict[str, str]:
     """Returns the source of each concept that was added."""
     sources = {}
     for concept, name, domain, vocabulary, kind, standard, code, invalid in _rows(release, "CONCEPT", _CONCEPT_COLUMNS):
+        domain, kind = domain.lower(), kind.lower()
         if invalid and not into.filters.suppressed:
             into.counts["rows left out: suppressed"] += 1
         elif not name:
             into.counts["rows left out: no name, as CPT4's before cpt4.jar has run"] += 1
-        elif standard or kind == "Brand Name" or invalid:
+        elif standard or kind == "brand name" or invalid:
             sources[concept] = source = system_name(vocabulary)
             into.add_atom(_id(concept), name, source, code, PREFERRED)
-            fallback = _FINDING if kind in ("Clinical Finding", "Disorder") else _OTHER
+            fallback = _FINDING if kind in ("clinical finding", "disorder") else _OTHER
             into.add_type(_id(concept), _CLASS_TYPES.get(kind) or _DOMAIN_TYPES.get(domain, fallback))
         else:
             into.counts["concepts left out: not standard"] += 1
@@ -143,16 +144,16 @@ def _rows(release: Release, table: str, columns: Sequence[str]) -> Iterator[tupl
     name = release.place(table)
     with progress(f"Reading {PurePath(name).name}", release.size(table)) as advance:
         lines = chain.from_iterable(split_lines(decode(release.blocks(table, advance), name), name))
-        first, separator, header = _header(lines, columns, name)
-        reader = csv.reader(lines, delimiter=separator, quotechar=None if separator == "\t" else '"')
+        first, separator, quote, header = _header(lines, columns, name)
+        reader = csv.reader(lines, delimiter=separator, quotechar=quote)
         pick = itemgetter(*map(header.index, columns))
         remedy = "mend or delete the row, or unzip the download again"
         try:
             for cells in reader:
                 if len(cells) == len(header) - 1 and header[-1] == "invalid_reason":  # an editor trimmed the last tab
                     cells.append("")
-                if len(cells) == len(header) and cells[0]:
-                    yield pick(cells)
+                if len(cells) == len(header) and pick(cells)[0]:
+                    yield tuple(map(str.strip, pick(cells)))
                 elif any(map(str.strip, cells)):
                     raise csv.Error
         except csv.Error:
@@ -161,11 +162,11 @@ def _rows(release: Release, table: str, columns: Sequence[str]) -> Iterator[tupl
             ) from None
 
 
-def _header(lines: Iterator[str], columns: Sequence[str], name: str) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and columns."""
+def _header(lines: Iterator[str], columns: Sequence[str], name: str) -> tuple[int, str, str | None, list[str]]:
+    """The header's line number, separator, quotation mark if cells may have one, and columns."""
     for number, line in zip(range(1, MAX_TITLE_LINES), lines, strict=False):
         separator = max(SEPARATORS, key=line.count)
         header = [column_name(cell.strip().strip('"')) for cell in line.split(separator)]
         if set(columns) <= set(header):
-            return number, separator, header
+            return number, separator, '"' if separator != "\t" or '"' in line else None, header
     raise InputError(f"{name}: needs a header with the columns {', '.join(columns)}; use Athena's file unchanged")
