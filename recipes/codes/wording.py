@@ -17,6 +17,7 @@ Bag = frozenset[str]
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\]]*\]")
 _EITHER = re.compile(r"\b(?:[\w'-]+, )*[\w'-]+,? (?:and/)?or [\w'-]+")
+_SITE_FOLLOWS = re.compile(r"without foreign body|(?= (?:of|in) (?:right|left|bilateral|unspecified)\b)")
 _BOTH = re.compile(r"\b(\w+) and (\w+)$")
 _OPTIONAL = re.compile(
     r",? (?:with or without .*|unspecified whether .*|unspecified as acute or chronic|"
@@ -60,7 +61,8 @@ def stemmer() -> Stemmer:
 
 @cache
 def bag(text: str) -> Bag:
-    """A text's terms. A comma ends the reach of `without`, unless it is in a list."""
+    """A text's terms. The reach of `without` ends at a site, and at a comma that is not in a list."""
+    text = _SITE_FOLLOWS.sub(r"\g<0>,", text)
     parts = _EITHER.sub(lambda either: either[0].replace(",", ""), text).split(",")
     return frozenset(term for part in parts for term in with_negations(stemmer().terms(words(part)))) - {BREAK, LINK}
 

@@ -33,6 +33,7 @@ def coded(matcher, phrase):
         ("aortic valve stenosis", "I35.0"),  # a literal entry's optional word
         ("chronic left shoulder pain", "M25.512"),  # a site outweighs acuity
         ("right leg pain", "M79.604"),  # a sibling with a side
+        ("skin tear of the right forearm", "S51.811A"),  # a side after `without foreign body`
         ("bilateral knee pain", "M25.569"),
         ("osteoarthritis of both knees", "M17.0"),
         ("acute osteomyelitis of the left foot", "M86.172"),  # from an unspecified site
