@@ -21,6 +21,6 @@ def test_no_text_can_command_the_terminal(sh):
 
 
 def test_gold_gives_hits_misses_and_false_finds(sh):
-    sh.write("gold.bio", "Has O\ngout B-disease\n, O\nTuesday B-disease\nand O\nasthma O\n")
+    sh.write("gold.bio", "Has O\ngout B-disease\n, O\nthe B-disease\nand O\nasthma O\n")
     shown = sh("conch-extract gold.bio | conch-view --gold gold.bio --map disease=problem").stdout
-    assert "Has [gout | HIT, problem] , [Tuesday | MISS, problem] and [asthma | FALSE FIND, problem]" in shown
+    assert "Has [gout | HIT, problem] , [the | MISS, problem] and [asthma | FALSE FIND, problem]" in shown

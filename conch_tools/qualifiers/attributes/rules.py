@@ -64,6 +64,7 @@ class Rules:
         rules = [Rule(notation, *row) for row in rows if row[0] != "define"]
         self._rules = [rule for rule in rules if rule.pattern != "inside"]
         self._kinds = np.array([rule.kinds for rule in self._rules])
+        self._is_taken: Array = self._kinds.max(0) > 0  # by symbol
         self._roles = np.array([rule.roles for rule in self._rules])
         self._symbols = np.array(list(map(notation.symbol, _MENTION_CLASSES)))
         inside = [rule for rule in rules if rule.pattern == "inside"]
@@ -105,7 +106,7 @@ class Rules:
         """Every rule scans the whole line, so leave out the sentences in which none could take a phrase."""
         sentence = np.cumsum(line.symbol == self._notation.symbol(END))
         busy = np.zeros(sentence[-1] + 1, np.bool_)
-        busy[sentence[self._kinds.any(0)[line.symbol]]] = busy[-1] = True
+        busy[sentence[self._is_taken[line.symbol]]] = busy[-1] = True
         kept = np.flatnonzero(busy[sentence])
         return line.where(kept), mention_at[kept]
 

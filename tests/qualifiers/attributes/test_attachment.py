@@ -113,6 +113,7 @@ Increase {d lisinopril} 10 mg to 20 mg => strength 20 mg
 {p an elevated troponin} of 0.4; {p a drop in Hgb} to 7; {p a drop in Hct} of 2 => result 0.4 | result 7 |
 {d saline} plus 160 mg preservative free {d Depo-Medrol} => |
 {t a scale} of 1 to 10 =>
+No {t WBC}, 3 {t RBC} => |
 {t Mallampati} III => result III
 {t Pulse} -88, {t base excess} -4, {t Na}-134 => | result -4 | result 134
 {p severe right knee pain} => severity severe; site right knee; side right
