@@ -24,10 +24,8 @@ def test_everyday_words_and_genes_make_no_mentions(site):
     types = dict.fromkeys(names, "T033") | {"C5": "T028", "C6": "T060"}
     site.release([site.atom(*row) for row in names.items()], types)
     assert "names left out: everyday words: 4" in site.build()
-    assert site.linked("Yes, the patient was normal. Her cat was not present. WAS GOUT. A CAT showed it.") == [
-        "C7",
-        "C6",
-    ]
+    note = "Yes, the patient was normal. Her cat was not present. WAS GOUT. A CAT showed it."
+    assert site.linked(note, "--chunker bundled") == ["C7", "C6"]  # the chunker proposes every phrase
 
 
 def test_a_name_outside_the_graph_still_matches_exactly(site):
