@@ -4,6 +4,8 @@ import pytest
 
 from conch_tools import data
 from conch_tools.index.default import open_index
+from conch_tools.qualifiers.attributes.rules import Rules
+from conch_tools.qualifiers.attributes.words import Words
 
 
 def cases(table):
@@ -172,3 +174,8 @@ def test_each_site_is_the_bundled_vocabularys_concept(monkeypatch, sh):
     index = open_index(None)
     sites = {concept: name for concept, name, _ in data.rows("body-sites.tsv") if concept != "-"}
     assert {concept: index.with_id(concept).name for concept in sites} == sites
+
+
+def test_the_symbols_fit_in_a_byte():
+    """A wider character set takes three times as long to compile, at every start. Give a word fewer classes."""
+    assert len(Rules(Words())._notation.symbols) < 256
