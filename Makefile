@@ -87,9 +87,13 @@ models: model-data .venv/.dev build/wheels/.ready build/models/notes.tagged buil
 	python -m recipes.codes $(CONCH_DATA)/vocabularies
 	python -m recipes.correct_tags < build/models/notes.tagged > build/models/notes.conll
 	conch-train chunker $(CONCH_DATA)/treebanks/*.tar.gz build/models/notes.conll --out $(DATA)/en/english.chunker
-	conch-train vectors --vectors build/models/base.vectors --synonyms bundled --max-words 72000 --out $(DATA)/english.vectors
+	conch-train vectors --vectors build/models/base.vectors --synonyms bundled --max-words 72000 --out build/models/tuned.vectors
+	python -m recipes.more_synonyms > build/models/more-synonyms.tsv
+	conch-train vectors --vectors build/models/tuned.vectors --synonyms bundled --synonyms build/models/more-synonyms.tsv \
+		--steps 5000 --max-words 72000 --out $(DATA)/en/english.vectors
 	python -m recipes.graph --out $(DATA)/en/english.graph
 	CONCH_INDEX= conch-train labeller $(NOTES) --out $(DATA)/en/english.labeller
+	CONCH_INDEX= python -m recipes.ranker $(DATA)/en/english.ranker
 	CONCH_INDEX= python -m recipes.finder --out $(DATA)/en/english.finder
 
 build/wheels/.ready: | .venv/.run

@@ -1,5 +1,7 @@
-"""Linking gold disease mentions to MEDIC, what a score means, and the graph against brute force."""
+"""Linking to MEDIC and to HPO, with and without the vectors; what a score means; and the graph against brute force."""
 
+import gzip
+import json
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -22,13 +24,31 @@ CORPORA = {
     "BC5CDR dev": DATA / "gold/bc5cdr/dev.pubtator",
 }
 DISEASES = ("Disease", "SpecificDisease", "DiseaseClass", "Modifier", "CompositeMention")
-SCORE_STEPS = (0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.01)
+SCORE_STEPS = (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.98, 1.01)
+FINDINGS = DATA / "gold/exam-findings.jsonl.gz"
+# Without its vector a phrase is searched for nowhere, and only the names inside it are left.
+VECTORS = {"as composed": "cat", "zeroed": f"""sed -E 's/"vector":"[^"]*"/"vector":"{"A" * 342}=="/'"""}
 GRAPH_PHRASES = 10_000
 
 
-def _linked(gold: Path) -> list[dict[str, Any]]:
-    command = f"conch-chunk --gold {gold} | conch-compose --index medic.conch | conch-link --all --index medic.conch"
-    return [span for span in records(command) if span["gold_label"] in DISEASES]
+def _linked(gold: Path, vectors: str) -> list[dict[str, Any]]:
+    composed = f"conch-chunk --gold {gold} | conch-compose --index medic.conch | {VECTORS[vectors]}"
+    found = records(f"{composed} | conch-link --all --index medic.conch")
+    return [span for span in found if span["gold_label"] in DISEASES]
+
+
+def _phenotypes(vectors: str) -> float:
+    """F of each line's set of HPO ids, from raw text, with abnormal findings only."""
+    with gzip.open(FINDINGS, "rt", encoding="utf-8") as file:
+        lines = list(map(json.loads, file))
+    notes = write_jsonl("findings.jsonl", ({"id": str(n), "text": line["text"]} for n, line in enumerate(lines)))
+    abnormal = ((n, span) for n, line in enumerate(lines) for span in line["spans"] if span["label"] == "finding")
+    gold, found = {(n, code) for n, span in abnormal for code in span["ids"]}, set()
+    for span in records(f"conch-chunk {notes} | conch-compose | {VECTORS[vectors]} | conch-link | conch-assert"):
+        codes = [code[code.index("HP:") :] for code in (span["cui"] or "", *span["codes"]) if "HP:" in code]
+        if codes and span["assertion"] != "absent":
+            found.add((int(span["doc"]), codes[0]))
+    return 2 * len(gold & found) / (len(gold) + len(found))
 
 
 def _by_trigrams(spans: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -79,14 +99,16 @@ def main() -> None:
     with (WORK / "medic.tsv").open("w", encoding="utf-8") as table:
         write_table(MEDIC, table)
     run("conch-index medic.tsv --jobs 1 --out medic.conch")
-    linked = {gold: _linked(gold) for gold in CORPORA.values()}
+    linked = {gold: _linked(gold, "as composed") for gold in CORPORA.values()}
     rows = [
         ["conch-link --all", *(_accuracy(gold, iter(spans)) for gold, spans in linked.items())],
+        ["with the vectors zeroed", *(_accuracy(gold, iter(_linked(gold, "zeroed"))) for gold in linked)],
         ["character 3-gram TF-IDF", *(_accuracy(gold, _by_trigrams(spans)) for gold, spans in linked.items())],
     ]
     print_table("Accuracy at 1", ["method", *CORPORA], rows)
     both = [span for spans in linked.values() for span in spans]
     print_table("Links of both corpora, by score", ["score", "links", "share right"], _by_score(both))
+    print_table("Examination findings to HPO", ["vectors", "F"], ([own, _phenotypes(own)] for own in VECTORS))
     print_graph_agreement(open_index())
 
 

@@ -8,7 +8,7 @@ from conch_tools.index.default import open_index
 from conch_tools.index.file import Index
 from conch_tools.linking.rank import KIND
 from conch_tools.storage import model_file
-from conch_tools.training.ranker import Judged, fit_ranker, lessons
+from conch_tools.training.ranker import COUNTS, Judged, fit_ranker, from_names, lessons
 
 LINKS = Path(__file__).parents[1] / "corpus/links.tsv"
 
@@ -23,5 +23,6 @@ def read_judged(index: Index, path: Path = LINKS) -> Iterator[Judged]:
 
 if __name__ == "__main__":
     bundled = open_index()
-    weights = fit_ranker(*lessons(bundled, list(read_judged(bundled)), seed=0), seed=0)
+    names = lessons(bundled, list(from_names(bundled, COUNTS, seed=0)), of_names=True)
+    weights = fit_ranker(names, lessons(bundled, list(read_judged(bundled)), of_names=False), seed=0)
     model_file.save(Path(sys.argv[1]), KIND, {}, weights)

@@ -5,9 +5,12 @@ from pathlib import Path
 
 ENGLISH = Path(__file__).with_name("en")
 CHUNKER = ENGLISH / "english.chunker"
-VECTORS = ENGLISH.parent / "english.vectors"
+VECTORS = ENGLISH / "english.vectors"
 FINDER = ENGLISH / "english.finder"
 LABELLER = ENGLISH / "english.labeller"
+# Indexes and span records that release 0.1 saved have its vectors: their fingerprint, and the labeller for them.
+RELEASE_1_VECTORS = "16746b5ddffb2c1f"
+RELEASE_1_LABELLER = ENGLISH / "english-1.labeller"
 RANKER = ENGLISH / "english.ranker"
 GRAPH = ENGLISH / "english.graph"
 VOCABULARY = ENGLISH / "vocabulary"

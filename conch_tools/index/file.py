@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgpack
+import numpy as np
 
 from conch_tools.errors import UsageError
 from conch_tools.index.graph import Graph, from_hnswlib
@@ -17,7 +18,7 @@ from conch_tools.index.systems import system_name
 from conch_tools.index.vectors.models import Method
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.storage import model_file
-from conch_tools.storage.matrices import Floats
+from conch_tools.storage.matrices import Array, Floats, ranges
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
 
@@ -89,6 +90,33 @@ class Index:
 
     def names_at(self, node: int) -> list[Name]:
         return list(map(self.name, self._node_names[self._node_starts[node] : self._node_starts[node + 1]]))
+
+    def names_at_each(self, nodes: Array) -> tuple[Array, Array]:
+        """The numbers of the names at many nodes: each after the position of its node among those."""
+        starts = np.asarray(self._node_starts)
+        sizes = starts[nodes + 1] - starts[nodes]
+        names = np.asarray(self._node_names)[ranges(starts[nodes], sizes)]
+        return np.repeat(np.arange(len(nodes)), sizes), names.astype(np.intp)
+
+    @cached_property
+    def preferred_nodes(self) -> Array:
+        """The node of each concept's preferred name, or -1."""
+        nodes, sizes = np.full(len(self._names), -1, np.int32), np.diff(self._node_starts)
+        nodes[self._node_names] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        return nodes[self._first_names[:-1]]
+
+    def name_texts(self, numbers: Iterable[int]) -> list[str]:
+        return list(map(self._names.string, numbers))
+
+    def concepts_of(self, names: Array) -> tuple[Array, Array, Array]:
+        """For each name, by number: its concept, whether it is the preferred name, and how many the concept has."""
+        firsts = np.asarray(self._first_names)
+        concepts = np.searchsorted(firsts, names.astype(firsts.dtype), "right") - 1
+        return concepts, firsts[concepts] == names, firsts[concepts + 1] - firsts[concepts]
+
+    def labels_and_types(self, concepts: Iterable[int]) -> Iterator[list[Any]]:
+        """Without keeping the concepts, since most that a search meets are never linked."""
+        return (msgpack.unpackb(self._concepts[number])[2:4] for number in concepts)
 
     def names_of(self, concept: Concept) -> list[str]:
         return list(map(self._names.string, range(*self._first_names[concept.number : concept.number + 2])))

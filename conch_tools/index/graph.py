@@ -65,19 +65,26 @@ class Graph:
         self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1))
         self._entry_columns = np.ascontiguousarray(self._vectors[self._entries].T, np.float32)
 
-    def nearest(self, queries: Floats, count: int, exhaustive: bool = False) -> tuple[Array, Floats]:
+    def nearest(
+        self, queries: Floats, count: int, exhaustive: bool = False, breadth: int = SEARCH_BREADTH
+    ) -> tuple[Array, Floats]:
         """For each query, up to `count` nodes and their cosines, nearest first."""
         count = min(count, self.size)
         rounded, scales = whole_numbers(queries, self._largest_in_query)
         if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count) or not count or not len(queries):
             return nearest_rows(unit(rounded), self._blocks(), count)
         blocks = (slice(start, start + _QUERIES_AT_ONCE) for start in range(0, len(queries), _QUERIES_AT_ONCE))
-        breadth = max(count, SEARCH_BREADTH)
+        breadth = max(count, breadth)
         found = np.concatenate([self._search(rounded[block], scales[block], breadth)[:, :count] for block in blocks])
         nodes, cosines = (found & _NODE_BITS) >> 1, (1 - (found >> 32) / _DISTANCE_STEPS).astype(np.float32)
         if len(short := np.flatnonzero(found[:, -1] == _NONE)):  # the search reached fewer than `count` nodes
             nodes[short], cosines[short] = nearest_rows(unit(rounded[short]), self._blocks(), count)
         return nodes, cosines
+
+    def cosines(self, queries: Floats, nodes: Array) -> Floats:
+        """Of each unit query with one node."""
+        products: Floats = np.einsum("ij,ij->i", queries, self._vectors[nodes].astype(np.float32)) * self._scales[nodes]
+        return products
 
     def _search(self, queries: Floats, scales: Floats, breadth: int) -> Array:
         """Each query's beam, once all its candidates have been expanded."""
@@ -87,7 +94,7 @@ class Graph:
         done, active = beams.copy(), np.arange(len(queries))
         while len(active):
             rows = np.arange(len(active))[:, None]
-            best = np.argsort((beams & 1) == 0, axis=1, kind="stable")[:, : breadth // _EXPANDED_SHARE]
+            best = np.argsort((beams & 1) == 0, axis=1, kind="stable")[:, : max(breadth // _EXPANDED_SHARE, 2)]
             beams[rows, best] = expanded = beams[rows, best] & ~1
             nodes = self._links.take((expanded & _NODE_BITS) >> 1, axis=0).reshape(len(active), -1)
             products = (self._vectors.take(nodes, axis=0).astype(np.float32) @ queries[:, :, None])[:, :, 0]

@@ -5,7 +5,6 @@ and Mondo has that under hypertension, but neither says that glaucoma is hyperte
 sources, such as a site's own or RxNorm's from an ingredient to its products, may lie on any path.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -59,9 +58,10 @@ class Hierarchy:
     def children(self, concept: int) -> list[int]:
         return self._named(self._children[self._links_from(np.array([concept], np.int32))].tolist())
 
-    def child_count(self, concept: int) -> int:
-        start, end = bisect_left(self._parents.data, concept), bisect_right(self._parents.data, concept)
-        return len(set(self._children.data[start:end]))  # several sources may state one link
+    def link_counts(self, concepts: Array) -> Array:
+        """How many links go down from each concept. One that several sources state counts for each."""
+        counts: Array = np.searchsorted(self._parents, concepts, "right") - np.searchsorted(self._parents, concepts)
+        return counts
 
     def at_or_below(self, concepts: Iterable[int], sources: Collection[str] = ()) -> set[int]:
         """The concepts and their descendants, by the links of these sources or of all. Cycles do no harm."""

@@ -12,8 +12,8 @@ from conch_tools.linking.links import Link, exact_links
 from conch_tools.linking.lookup import LookUp
 from conch_tools.linking.matches import NO_MENTION
 from conch_tools.linking.mention import Match, Mention, extent
-from conch_tools.linking.queries import Key, Query, given_vectors, key_of
-from conch_tools.linking.rank import Ranker, Request
+from conch_tools.linking.queries import Key, Query, key_of, request_for, unusual_vectors
+from conch_tools.linking.rank import Ranker
 from conch_tools.linking.senses import choose_senses
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.text.overlaps import best_apart
@@ -59,8 +59,8 @@ class CandidateRoute:
         queries = {key: found for key in dict.fromkeys(keys) if (found := self._look_up.query(key))}
         links = {key: _exact(query, wanted) for key, query in queries.items()}
         pending = [key for key in queries if not links[key]]
-        given = given_vectors(pending, self._index.vectors)
-        requests = [Request(queries[key].phrase, key.shouted, None, given.get(key)) for key in pending]
+        given = unusual_vectors(pending, self._index.vectors)
+        requests = [request_for(queries[key], None, given.get(key), self._index.vectors) for key in pending]
         links.update(zip(pending, ranker.nearest(requests, 1), strict=True))
         return {
             key: Match(links[key][0].label if links[key] else None, links[key], phrase, 0, len(phrase.words))

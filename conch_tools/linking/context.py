@@ -7,7 +7,6 @@ from functools import cache
 from conch_tools import data
 from conch_tools.index.file import Index
 from conch_tools.linking.mention import Match
-from conch_tools.linking.queries import Key
 from conch_tools.schema import Span
 from conch_tools.storage.matrices import unit
 from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, WORDS
@@ -25,6 +24,7 @@ _AND = rf"(?:,? (?:{'|'.join(sorted(CONJUNCTIONS))}|&|and/or) |/)"
 _LAST_ITEM = re.compile(
     rf"(?:, [\w-]+)*{_AND}[\w-]+((?: [\w-]+){{1,3}})"
 )  # after `breast`: `, colon and ovarian cancer`
+_BEFORE_ITEM = (", ", "/", "& ", *(f"{word} " for word in CONJUNCTIONS))
 _FIRST_ITEM = re.compile(rf"((?:\b[\w-]+ ){{1,2}})[\w-]+(?:, [\w-]+)*(?:{_AND}|, )$")  # before `C`: `hepatitis B and `
 
 
@@ -42,19 +42,21 @@ def _around(span: Span) -> tuple[str, str]:
     return sentence[max(start - REACH, 0) : start], sentence[end : end + REACH]
 
 
-def may_be_cued(key: Key) -> bool:
-    """Whether `cued_sense` can have anything to say of the phrase."""
-    return key.text.istitle() or key.text.lower() in _cues()
+def has_cues(text: str) -> bool:
+    return text.lower() in _cues()
+
+
+def follows_title(span: Span) -> bool:
+    """Whether the span is a person's name, as in `Dr. Parkinson`."""
+    return span.get("sentence", "").endswith(_TITLES, 0, span["start"] - span.get("sentence_start", 0))
 
 
 def cued_sense(span: Span) -> str | None:
-    """The sense that sense-cues.tsv gives to a word of the span, or NO_MENTION: `96% RA`, `Dr. Parkinson`."""
+    """The sense that sense-cues.tsv gives to a word of the span, or NO_MENTION, as for `96% RA`."""
     text, (before, after) = span["text"], _around(span)
-    if before.endswith(_TITLES) and text.istitle():
-        return NO_MENTION
     if "expansion" in span and "shorthand" not in span:  # the note or the site has said what it means
         return None
-    for word in WORD.finditer(text) if "senses" in span or text.lower() in _cues() else ():
+    for word in WORD.finditer(text) if "senses" in span or has_cues(text) else ():
         place = f"{before}{text[: word.start()]}@{text[word.end() :]}{after}"
         place = f"{span.get('section') or ''} | {span.get('lead_in', '')} {place}"
         for sense, pattern in _cues().get(word[0].lower(), ()):
@@ -99,7 +101,7 @@ def with_shared_words(span: Span) -> Iterator[str]:
         ending = last[1].split()
         for end in range(len(ending), 0, -1):
             yield from (" ".join([span["text"], *ending[start:end]]) for start in range(min(end, 2)))
-    if before.endswith((", ", "/", "& ", *(f"{word} " for word in CONJUNCTIONS))):
+    if before.endswith(_BEFORE_ITEM):
         if first := _FIRST_ITEM.search(before[-60:]):
             beginning = [word for word in first[1].split() if word.lower() not in DETERMINERS]
             yield from (" ".join([*beginning[start:], span["text"]]) for start in range(len(beginning)))

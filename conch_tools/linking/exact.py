@@ -35,6 +35,7 @@ def likelihood(name: Name) -> tuple[bool, bool, int, int]:
 class TermFinder:
     def __init__(self, index: Index, overrides: Overrides) -> None:
         self._index, self._overrides = index, overrides
+        self.has_overrides = bool(overrides)
         self.roles = Roles(index)
         self._english = index.language == ENGLISH
         self._may_be_name, self._look_up = index.keys.may_have, lru_cache(100_000)(self._names_with)

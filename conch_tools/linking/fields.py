@@ -7,6 +7,7 @@ from typing import Any
 from conch_tools.linking.coding.coder import Code
 from conch_tools.linking.links import Link
 from conch_tools.linking.mention import Match
+from conch_tools.linking.phrases import MAX_WORDS
 from conch_tools.schema import Candidate, Span, removed_by
 from conch_tools.text.spacing import nonspace_length
 
@@ -46,7 +47,11 @@ def term_of(span: Span, match: Match | None, link: Link | None) -> tuple[int, in
     if match is None:
         return span["start"], span["end"]
     first, end = (link.first, link.end) if link else (match.phrase.head, match.phrase.head + 1)
-    return span["start"] + match.phrase.offsets[first][0], span["start"] + match.phrase.offsets[end - 1][1]
+    phrase = match.phrase
+    at = span["start"] + len(span["text"]) - len(phrase.text)  # the phrase may lack the span's article
+    if end - first == len(phrase.words) < MAX_WORDS and phrase.text[0].isalnum() and phrase.text[-2:].isalnum():
+        return at, at + len(phrase.text)
+    return at + phrase.offsets[first][0], at + phrase.offsets[end - 1][1]
 
 
 def candidates_of(links: Sequence[Link]) -> list[Candidate]:

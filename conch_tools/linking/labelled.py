@@ -1,35 +1,46 @@
 """The main route: the finder or a tagger has given a span its label, so only its concept is open."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from conch_tools.index.file import Index, Name
 from conch_tools.index.names import is_acronym
+from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking import context
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.links import AMBIGUOUS, Link, exact_links
 from conch_tools.linking.mention import Match, Mention
-from conch_tools.linking.queries import Key, Query, given_vectors, key_of, read_query
+from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.queries import Key, Query, key_of, read_query, request_for, unusual_vectors
 from conch_tools.linking.rank import Ranker, Request
 from conch_tools.schema import ENGLISH, PROBLEM, UNTYPED_LABEL, Span
-from conch_tools.text.phrases import WORDS
+from conch_tools.text.phrases import DETERMINERS, WORDS
+from conch_tools.text.words import words
 
-CACHED_PHRASES = 50_000
-MAX_BARE_WORDS = 4  # of a finding that may take its site from nearby
-SITE_DOUBT = 0.9  # times the score of a link whose site is from outside the span
+CACHED_PHRASES = 60_000
+MAX_SHARING_WORDS = 2  # of an item that may share the words of another in its list
+MAX_BARE_WORDS = 3  # of a finding that may take its site from nearby
+SURE = 0.9  # a link of this score needs no help from the words nearby
+BORROWED = 0.9  # times the score of a link that rests on them
+OTHER_LABEL = 0.75  # the score of a name of several words that has another label than the span
 
-Labelled = tuple[Key, str | None]
+_ARTICLE = re.compile(rf"(?i:{'|'.join(sorted(DETERMINERS))}) (?=[^\W\d]\w)")
+_Labelled = tuple[Key, str | None]
 
 
 class Known(NamedTuple):
     """All that a phrase and its label settle."""
 
-    senses: Sequence[Match]  # the likeliest first; none if it has no words
-    needs_context: bool
-    is_partial: bool  # no name accounts for all of it, so words nearby may complete it
+    match: Match | None  # the likeliest; None if the phrase has no words
+    senses: Sequence[Match]
+    has_cues: bool
+    may_be_person: bool
+    may_share: bool  # as `breast` does in `breast and ovarian cancer`
+    is_bare: bool  # a finding without a site, such as `low set`
     vector: str | None  # the record's, unless it is just the mean of its words
-    variants: dict[object, Match]  # what contexts have made of it
 
 
 class LabelledRoute:
@@ -46,12 +57,15 @@ class LabelledRoute:
         self._site_names, self._forced = site_names, forced
         self._labels = set(index.settings["labels"]) - {UNTYPED_LABEL}
         self._english, self._problem = index.language == ENGLISH, terms.roles.label(PROBLEM)
-        self._known: dict[tuple[Any, ...], Known] = {}
+        self._is_site = lru_cache(CACHED_PHRASES)(self._names_a_site)
+        self._known: dict[tuple[Any, ...], Known] = {}  # by text as written
+        self._plain: dict[_Labelled, Known] = {}  # by text without its article and capital
+        self._variants: dict[tuple[object, ...], Match] = {}  # what contexts have made of a match, by its id
 
     def match(self, spans: Sequence[Mention]) -> list[Mention]:
         """Each span stays whole and keeps its label. One of the finder's goes if its context shows it is no mention."""
         if len(self._known) > CACHED_PHRASES:
-            self._known.clear()
+            self._known, self._plain, self._variants = {}, {}, {}
         keys: list[tuple[Any, ...]] = [  # a plain tuple is much quicker to make than a Key
             (key_of(record)._replace(head=None), record.get("label"))
             if "expansion" in record or record["text"].isupper()
@@ -59,26 +73,50 @@ class LabelledRoute:
             for _, record, _ in spans
         ]
         self._learn(keys)
-        mentions, completable = [], []
+        mentions: list[Mention] = []
+        bare = []
         for (sentence, record, _), known in zip(spans, map(self._known.__getitem__, keys), strict=True):
-            match = known.senses[0] if known.senses else None
-            if known.needs_context:
-                cued = context.cued_sense(record) if self._english else None
-                if cued == context.NO_MENTION and "finder" in record and not self._forced:
+            match, senses, has_cues, may_be_person, may_share, is_bare, _ = known
+            cued = context.cued_sense(record) if has_cues else None
+            if cued == context.NO_MENTION or (may_be_person and context.follows_title(record)):
+                if "finder" in record and not self._forced:
                     continue
-                if len(known.senses) > 1:
-                    match = self._sense(record, known, cued)
-            if known.is_partial:
-                completable.append((len(mentions), known))
+            if len(senses) > 1:
+                match = self._sense(record, senses, cued)
+            elif may_share and (shared := next(self._with_shared_words(record, senses[0].label), None)):
+                match = self._borrowing(senses[0], shared)
+            elif is_bare:
+                bare.append((len(mentions), known))
             mentions.append(Mention(sentence, record, match))
-        self._complete(mentions, completable)
+        self._add_sites(mentions, bare)
         return mentions
 
     def _learn(self, keys: Iterable[tuple[Any, ...]]) -> None:
-        """Work out the phrases that are new: by an exact name where one settles it, or else by the ranker."""
+        """Work out the phrases that are new, once for `Cough`, `a cough` and `her cough`."""
         new = [key for key in dict.fromkeys(keys) if key not in self._known]
-        phrases: list[Labelled] = [key if len(key) == 2 else (Key(key[0], None, key[2], 0), key[1]) for key in new]
-        asked: list[tuple[Key, Query, str | None, list[Link]]] = []
+        phrases: list[_Labelled] = [key if len(key) == 2 else (Key(key[0], None, key[2], 0), key[1]) for key in new]
+        vectors = unusual_vectors([key for key, _ in phrases], self._index.vectors)
+        plain = [(self._plain_key(key, vectors.get(key)), label) for key, label in phrases]
+        unknown = [phrase for phrase in dict.fromkeys(plain) if phrase not in self._plain]
+        self._plain.update(zip(unknown, self._work_out(unknown), strict=True))
+        for key, (written, _), known in zip(new, phrases, map(self._plain.__getitem__, plain), strict=True):
+            self._known[key] = Known(*known[:3], True, *known[4:]) if written.text.istitle() else known
+
+    def _plain_key(self, key: Key, vector: str | None) -> Key:
+        text = key.text
+        if key.expansions or self._site_names or self._terms.has_overrides or not (self._english and text.isascii()):
+            return key._replace(vector=vector)
+        article = _ARTICLE.match(text)
+        if article and not self._index.named(words(text)[:2]) and not self._index.named(words(text)):  # not `A fib`
+            text = text[article.end() :]
+        if text[1:].islower() and text[:3].isalpha() and len(text) > 2:  # not `Na`, whose capital says what it is
+            text = text.lower()
+        return Key(text, None, vector, 0, (), False, key.shouted)
+
+    def _work_out(self, phrases: Sequence[_Labelled]) -> Iterator[Known]:
+        """By an exact name where one settles it, or else by the ranker."""
+        asked: list[tuple[Query, list[Link]]] = []
+        requests: list[Request] = []
         senses: list[list[tuple[Query, list[Link]]]] = []
         for key, label in phrases:
             senses.append([])
@@ -86,18 +124,30 @@ class LabelledRoute:
                 if query := read_query(key, self._terms, self._english, sense):
                     senses[-1].append((query, links := self._by_name(query, label)))
                     if not links:
-                        asked.append((key, query, label, links))
-        given = given_vectors([key for key, _, _, _ in asked], self._index.vectors)
-        requests = [Request(query.phrase, query.shouted, label, given.get(key)) for key, query, label, _ in asked]
+                        asked.append(senses[-1][-1])
+                        requests.append(request_for(query, label, key.vector, self._index.vectors))
         ranked = self._ranker.nearest(requests, 1) if self._forced else self._ranker.best(requests)
-        for (_, query, _, links), found in zip(asked, ranked, strict=True):
+        for (query, links), request, found in zip(asked, requests, ranked, strict=True):
+            if not found or found[0].label != request.label:
+                found = self._despite_label(query) or found
             links += self._site_links(query, found) or found
-        searched = {id(query) for _, query, _, _ in asked}
-        for cache_key, (key, label), own in zip(new, phrases, senses, strict=True):
-            matches = self._matches(key, label, own)
-            needs_context = len(matches) > 1 or context.may_be_cued(key)
-            is_partial = self._english and len(matches) == 1 and id(own[0][0]) in searched
-            self._known[cache_key] = Known(matches, needs_context, is_partial, key.vector if key in given else None, {})
+        for (key, label), own in zip(phrases, senses, strict=True):
+            yield self._known_of(key, self._matches(key, label, own))
+
+    def _known_of(self, key: Key, senses: Sequence[Match]) -> Known:
+        has_cues = self._english and (len(senses) > 1 or context.has_cues(key.text))
+        may_share = is_bare = False
+        if self._english and len(senses) == 1:
+            label, links, phrase, *_ = senses[0]
+            fits = bool(links) and (links[0].match == "override" or self._fits(links[0].name, label))
+            if not fits or (links[0].score < SURE and links[0].match == "vector"):
+                core = phrase.words[phrase.core :]
+                may_share = not fits and len(core) <= MAX_SHARING_WORDS
+                is_bare = label == self._problem and len(core) <= MAX_BARE_WORDS and not any(map(self._is_site, core))
+        return Known(senses[0] if senses else None, senses, has_cues, False, may_share, is_bare, key.vector)
+
+    def _names_a_site(self, word: str) -> bool:
+        return any(not BODY_PARTS.isdisjoint(name.concept.types) for name in self._index.named([word]) if len(word) > 2)
 
     def _fits(self, name: Name, label: str | None) -> bool:
         """A label that the index lacks, such as a tagger's own, rules nothing out."""
@@ -106,7 +156,7 @@ class LabelledRoute:
     def _by_name(self, query: Query, label: str | None) -> list[Link]:
         """Links for an override, or for a name with this label that leaves out at most qualifiers: `a mild cough`."""
         phrase, _, term = query
-        if not term or not (query.is_exact or (not self._forced and _leaves_only_qualifiers(phrase.words, query))):
+        if not term or not (query.is_exact or (not self._forced and _leaves_only_qualifiers(phrase, term))):
             return []
         names = term.names
         if not term.overridden:
@@ -114,6 +164,13 @@ class LabelledRoute:
                 names = [name for name in names if self._forced.allows(name.concept)]
             names = [name for name in names if self._fits(name, label)] or self._of_the_site(names)
         return exact_links(phrase, Term(term.start, term.end, names, term.overridden))
+
+    def _despite_label(self, query: Query) -> list[Link]:
+        """`port wine stain` is that, even if taken for a treatment. One word, such as `discharge`, is less sure."""
+        phrase, _, term = query
+        if self._forced or not term or not query.is_exact or term.end - term.start < 2 or any(phrase.expanded):
+            return []
+        return [link._replace(score=OTHER_LABEL) for link in exact_links(phrase, term) if link.label]
 
     def _of_the_site(self, names: Sequence[Name]) -> list[Name]:
         return [name for name in names if name.text in self._site_names and name.concept.label]
@@ -137,9 +194,8 @@ class LabelledRoute:
                 matches += [matches[-1]._replace(links=[*links[n:], *links[:n]]) for n in range(1, len(links))]
         return matches
 
-    def _sense(self, record: Span, known: Known, cued: str | None) -> Match:
+    def _sense(self, record: Span, senses: Sequence[Match], cued: str | None) -> Match:
         """By a cue; or else by the label; or else, with less certainty, by the sentence's topic."""
-        senses = known.senses
         if senses[0].links and senses[0].links[0].match == "override":
             return senses[0]
         if cued and (named := [sense for sense in senses if cued in (sense.expansion or "")]):
@@ -152,56 +208,41 @@ class LabelledRoute:
         if chosen.links[0].score <= 1 - AMBIGUOUS:
             return chosen
         links = [link._replace(score=round(link.score - AMBIGUOUS, 3)) for link in chosen.links]
-        return known.variants.setdefault(id(chosen), chosen._replace(links=links))
+        return self._variants.setdefault((id(chosen),), chosen._replace(links=links))
 
-    def _complete(self, mentions: list[Mention], partial: Sequence[tuple[int, Known]]) -> None:
-        """Read `breast` in `breast and ovarian cancer` with its head, and `low set` under `EARS:` with its site."""
-        sited = []
-        for n, known in partial:
-            (sentence, record, _), match = mentions[n], known.senses[0]
-            if shared := next(self._with_shared_words(record, match), None):
-                mentions[n] = Mention(sentence, record, _completed(known, shared))
-            elif match.label == self._problem and self._is_bare(match):
-                words = " ".join(match.phrase.written[match.phrase.core :])
-                for site in context.sites_near(record, self._ranker.features.is_site):
-                    sited.append((n, known, (f"{site} {words}", match.label, known.vector)))
-        self._learn(key for _, _, key in sited)
-        for n, known, key in sited:
-            sentence, record, match = mentions[n]
-            for link in self._known[key].senses[0].links[:1]:
-                score = round(link.score * SITE_DOUBT, 3)
-                is_better = not match or not match.links or link.score > match.links[0].score
-                if link.first == 0 and link.end > 1 and is_better and link.label == key[1]:
-                    mentions[n] = Mention(
-                        sentence, record, _completed(known, link._replace(score=score, match="vector"))
-                    )
-
-    def _is_bare(self, match: Match) -> bool:
-        words = match.phrase.words[match.phrase.core :]
-        is_the_sites = bool(match.links) and match.links[0].name.text in self._site_names
-        return len(words) <= MAX_BARE_WORDS and not is_the_sites and not any(map(self._ranker.features.is_site, words))
-
-    def _with_shared_words(self, record: Span, match: Match) -> Iterator[Link]:
-        if not (match.links and self._fits(match.links[0].name, match.label)):
-            for text in context.with_shared_words(record):
+    def _with_shared_words(self, record: Span, label: str | None) -> Iterator[Link]:
+        for text in context.with_shared_words(record):
+            if self._index.named(words(text)):
                 query = read_query(Key(text, None, None, 0), self._terms, self._english)
-                if query and query.is_exact:
-                    for link in self._by_name(query, match.label)[:1]:
-                        yield link._replace(score=round(link.score * SITE_DOUBT, 3))
+                yield from self._by_name(query, label) if query and query.is_exact else ()
+
+    def _add_sites(self, mentions: list[Mention], bare: Sequence[tuple[int, Known]]) -> None:
+        """Read `low set` under `EARS:` as `ears low set`, if that gives a better link, which has both."""
+        sited = []
+        for n, known in bare:
+            label, _, phrase, *_ = known.senses[0]
+            for site in context.sites_near(mentions[n].record, self._is_site):
+                sited.append(
+                    (n, known.senses[0], (" ".join([site, *phrase.words[phrase.core :]]), label, known.vector))
+                )
+        self._learn(key for _, _, key in sited)
+        for n, match, key in sited:
+            sentence, record, so_far = mentions[n]
+            for link in self._known[key].senses[0].links[:1]:
+                is_better = not so_far or not so_far.links or link.score > so_far.links[0].score
+                if link.first == 0 and link.end > 1 and is_better and link.label == match.label:
+                    mentions[n] = Mention(sentence, record, self._borrowing(match, link._replace(match="vector")))
+
+    def _borrowing(self, match: Match, link: Link) -> Match:
+        """The match with a link that rests on words from outside the span too."""
+        link = Link(link.name, round(link.score * BORROWED, 3), link.match, match.phrase.core, match.end)
+        key = id(match), link.name.concept.number, link.name.text, link.score, link.match
+        return self._variants.setdefault(key, match._replace(links=[link]))
 
 
-def _completed(known: Known, link: Link) -> Match:
-    match = known.senses[0]
-    link = link._replace(first=match.phrase.core, end=match.end)
-    return known.variants.setdefault(
-        (link.name.concept.number, link.name.text, link.score, link.match), match._replace(links=[link])
-    )
-
-
-def _leaves_only_qualifiers(words: Sequence[str], query: Query) -> bool:
+def _leaves_only_qualifiers(phrase: Phrase, term: Term) -> bool:
     """A number is one only in a size: `a 2 cm cyst`, but not `2 3 syndactyly`."""
-    assert query.term
-    rest = [*words[query.phrase.core : query.term.start], *words[query.term.end :]]
+    rest = [*phrase.words[phrase.core : term.start], *phrase.words[term.end :]]
     if not WORDS["sizes"].isdisjoint(rest):
         rest = [word for word in rest if not word[0].isdigit()]
     return WORDS["qualifiers"].issuperset(rest)

@@ -75,18 +75,17 @@ class Labeller:
 
 
 def open_labeller(path: Path | None, index: Index) -> Labeller | None:
-    """The labeller named, or else the bundled one if the index has the bundled vectors and the default labels."""
-    stored = model_file.load(path or data.LABELLER, KIND)
-    fits = stored.settings["vectors"] == index.vectors.fingerprint
+    """The labeller named, or else a bundled one if the index has its vectors and the default labels."""
     if path is None:
         roles = Roles(index)
-        labels = [None, *map(roles.label, stored.settings["labels"][1:])]
-        return (
-            Labeller(stored.settings | {"labels": labels}, stored.arrays, index.vectors)
-            if fits and roles.are_default
-            else None
-        )
-    if not fits:
+        for bundled in (data.LABELLER, data.RELEASE_1_LABELLER) if roles.are_default else ():
+            stored = model_file.load(bundled, KIND)
+            if stored.settings["vectors"] == index.vectors.fingerprint:
+                labels = [None, *map(roles.label, stored.settings["labels"][1:])]
+                return Labeller(stored.settings | {"labels": labels}, stored.arrays, index.vectors)
+        return None
+    stored = model_file.load(path, KIND)
+    if stored.settings["vectors"] != index.vectors.fingerprint:
         raise InputError(f"{path}: trained with other word vectors than the index has; run conch-train labeller again")
     if strange := set(stored.settings["labels"][1:]) - set(index.settings["labels"]):
         raise InputError(f"{path}: the index has no label {min(strange)}; run conch-train labeller with this index")

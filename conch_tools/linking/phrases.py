@@ -15,10 +15,10 @@ Offsets = list[tuple[int, int]]
 
 
 class Phrase:
-    __slots__ = ("_offsets", "_text", "core", "expanded", "head", "keys", "unit_end", "words", "written")
+    __slots__ = ("_offsets", "core", "expanded", "head", "keys", "text", "unit_end", "words", "written")
 
     def __init__(self, text: str, written: list[str], expansion: str | None, head: str, english: bool) -> None:
-        self._text, self.written = text, written
+        self.text, self.written = text, written
         self._offsets: Offsets | None = None
         self.words = tuple(map(str.lower if text.isascii() else lower, written))
         self.head = _head_position(self.words, head)
@@ -38,12 +38,12 @@ class Phrase:
     def offsets(self) -> Offsets:
         """In the span's text. An expansion's words all have the abbreviation's."""
         if self._offsets is None:
-            self._offsets = list(map(re.Match.span, WORD.finditer(self._text)))[:MAX_WORDS]
+            self._offsets = list(map(re.Match.span, WORD.finditer(self.text)))[:MAX_WORDS]
         return self._offsets
 
     def words_before(self, offset: int) -> int:
         if self._offsets is None:
-            return min(len(written_words(self._text[:offset])), MAX_WORDS)
+            return min(len(written_words(self.text[:offset])), MAX_WORDS)
         return sum(start < offset for start, _ in self._offsets)
 
     @property
@@ -51,7 +51,7 @@ class Phrase:
         return not CONJUNCTIONS.isdisjoint(self.words[: self.head])
 
     def _core(self) -> int:
-        core, text = 0, self._text
+        core, text = 0, self.text
         while core < self.head and self.words[core] in DETERMINERS:
             if "-" in text and text.startswith("-", self.offsets[core][1]):
                 return core

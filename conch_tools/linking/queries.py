@@ -8,8 +8,8 @@ from conch_tools.index.vectors.words import WordVectors
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.joins import is_one_mention
 from conch_tools.linking.phrases import Phrase, read_phrase
+from conch_tools.linking.rank import Request
 from conch_tools.schema import Span
-from conch_tools.storage.matrices import Floats
 from conch_tools.text.casing import is_shouted
 
 
@@ -51,6 +51,9 @@ def read_query(key: Key, terms: TermFinder, english: bool, sense: int = 0) -> Qu
     literal = query_as(key, None, terms, english)
     if not key.expansions or (literal and literal.term and literal.term.overridden):
         return literal
+    if key.shorthand and literal and literal.term and literal.is_exact and len(literal.phrase.words) > 1:
+        if len(key.expansions) > 1:  # MS Contin
+            return literal
     spelt = query_as(key, key.expansions[sense], terms, english)
     if spelt is None or (key.shorthand and literal and literal.term and not spelt.term and len(key.expansions) == 1):
         return literal
@@ -69,10 +72,13 @@ def composed(keys: Sequence[Key], vectors: WordVectors) -> list[str]:
     return encode_vectors(focus([key.expansions[0] if key.expansions else key.text for key in keys], vectors))
 
 
-def given_vectors(keys: Collection[Key], vectors: WordVectors) -> dict[Key, Floats]:
+def unusual_vectors(keys: Collection[Key], vectors: WordVectors) -> dict[Key, str]:
     """The vectors that records came with, but for those that are just the mean of their words."""
     some = [key for key in keys if key.vector is not None]
-    given = {
-        key: str(key.vector) for key, usual in zip(some, composed(some, vectors), strict=True) if key.vector != usual
-    }
-    return dict(zip(given, decode_vectors(list(given.values()), vectors.dimensions), strict=True))
+    usual = composed(some, vectors) if some else []
+    return {key: str(key.vector) for key, own in zip(some, usual, strict=True) if key.vector != own}
+
+
+def request_for(query: Query, label: str | None, vector: str | None, vectors: WordVectors) -> Request:
+    given = None if vector is None else decode_vectors([vector], vectors.dimensions)[0]
+    return Request(query.phrase, query.shouted, label, given)

@@ -1,34 +1,38 @@
 """The ranker: of the names inside a phrase and nearest to it, which is its concept, and how likely that is right."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from itertools import chain
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from conch_tools import data
-from conch_tools.index.file import Concept, Index, Name
-from conch_tools.index.names import is_acronym
-from conch_tools.linking.exact import Term, TermFinder
-from conch_tools.linking.features import RELATIVE, Features, Words, content
+from conch_tools.index.file import Concept, Index
+from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.features import DROPS_NOTHING, SWAPS_A_WORD, label_features, word_features
 from conch_tools.linking.links import Link
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.spelling import contradicts
+from conch_tools.linking.tables import ANY_LABEL, QUALIFIER, Tables, Texts, content, content_of
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, multiply, unit
-from conch_tools.text.phrases import WORDS
+from conch_tools.storage.packed import key_hash
 from conch_tools.text.words import words
 
 KIND = model_file.Kind("ranker", 1, "python -m recipes.ranker")
-NODES = 10  # searched for each mention
+NODES = 8  # searched for each mention
+BREADTH = 8  # of that search. Four times as much costs twice the time, and changes one link in fifty that it makes
 WIDE_NODES, MOST_NODES = 32, 4096  # for --all and --top: at first, and while a filter leaves too few
 MIN_SCORE = 0.5  # a link is made only if it is more likely right than wrong
-MAX_SCORE = 0.97  # so that only a name spelt out in full scores more
+CAUTION = 4  # how much the logarithm of a chance counts in the rank, where a link may be withheld
+MAX_SCORE = 0.97  # so that a name spelt out in full scores more
 QUALIFIER_WEIGHT = 0.4  # of `left` or `mild` in the vector that is searched with
-LONGEST_TERM = 6
-COMPARED_AT_ONCE = 2000
-CACHED_NODES = 40_000
+LONGEST_TERM = 7
+MOST_CHILDREN = 30  # a concept with more is no likelier for it
+COMPARED_AT_ONCE = 1500  # pairs, whose arrays then stay in the processor's cache
+SEARCHED_AT_ONCE = 16_000  # nodes
+_WORD_SLOTS = 64  # more than a phrase has words
 
 
 class Request(NamedTuple):
@@ -38,27 +42,45 @@ class Request(NamedTuple):
     vector: Floats | None = None  # to search with, in place of the mean of the phrase's words
 
 
-class Entry(NamedTuple):
-    """A name, ready to be compared."""
-
-    name: Name
-    words: tuple[str, ...]
-    numbers: bytes  # float32: the concept's number, whether the name is preferred, and Features.of_concept
-
-
 class Pool(NamedTuple):
-    """A request's candidates: the names inside the phrase, each with its term, and then the nearest names."""
+    """The names that are weighed: for each request in turn, those inside the phrase, and then the nearest."""
 
-    entries: list[Entry]
-    terms: list[Term]
+    owners: Array  # requests
+    names: Array
+    concepts: Array
+    first: Array  # the words that are the name; both are 0 for a name that the search found
+    end: Array
+
+    def where(self, chosen: Array) -> Self:
+        return self._make(column[chosen] for column in self)
+
+    @property
+    def places(self) -> Array:
+        """Each name's place among the nearest of its request, or -1."""
+        counted = np.cumsum(self.end == 0)
+        before = (counted - (self.end == 0))[np.searchsorted(self.owners, self.owners)]
+        return np.where(self.end == 0, counted - before - 1, -1)
+
+
+class Description(NamedTuple):
+    """Of each name in a pool."""
+
+    features: Floats
+    groups: Array  # equal for a request's names of one concept
+    first: Array  # among the phrase's compared words, the first and last that the name accounts for
+    last: Array
+    is_acronym: Array
 
 
 class Ranker:
-    def __init__(self, index: Index, terms: TermFinder, allows: Callable[[Concept], bool] | None, exhaustive: bool):
+    def __init__(
+        self, index: Index, terms: TermFinder, allows: Callable[[Concept], bool] | None, exhaustive: bool
+    ) -> None:
         self._index, self._terms, self._allows, self._exhaustive = index, terms, allows, exhaustive
-        self.features = Features(index)
-        self._entries_at = lru_cache(CACHED_NODES)(self._node_entries)
-        self._inner: dict[tuple[str, int], Entry] = {}
+
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self._index)
 
     @cached_property
     def _weights(self) -> dict[str, Array]:
@@ -66,7 +88,7 @@ class Ranker:
 
     def best(self, requests: Sequence[Request]) -> list[list[Link]]:
         """For each request, its link, unless even the best is more likely wrong than right."""
-        return list(self._ranked(requests, NODES, 1, MIN_SCORE))
+        return self._ranked(requests, NODES, 1, MIN_SCORE)
 
     def nearest(self, requests: Sequence[Request], count: int) -> list[list[Link]]:
         """For each request, links to the `count` best concepts, however far, if the search reaches so many."""
@@ -79,138 +101,170 @@ class Ranker:
             nodes *= 4
         return found
 
-    def pools(self, requests: Sequence[Request], nodes: int) -> list[Pool]:
-        vectors = self._vectors(requests)
-        asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
-        pools = list(map(self._inside, requests))
-        if len(asked):
-            nearest, _ = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive)
-            for n, row in zip(asked.tolist(), nearest.tolist(), strict=True):
-                pools[n].entries.extend(chain.from_iterable(map(self._entries_at, row)))
-        return pools
-
-    def describe(self, requests: Sequence[Request], pools: Sequence[Pool]) -> tuple[Floats, Array]:
-        """A row of features for each entry of the pools, and a column of the phrase's words that it accounts for."""
-        sizes = np.array([len(pool.entries) for pool in pools])
-        owners = np.repeat(np.arange(len(pools)), sizes)
-        _, names, packed = zip(*chain.from_iterable(pool.entries for pool in pools), strict=True)
-        numbers = np.frombuffer(b"".join(packed), np.float32).reshape(len(names), -1)
-        rows, used = self.features.compare(list(map(_compared, requests)), owners, names, numbers[:, 2:])
-        # A concept that has several of the nearest names is likelier than one that has a stray one.
-        place = np.arange(len(owners)) - (np.cumsum(sizes) - sizes + [len(pool.terms) for pool in pools])[owners]
-        _, concepts = np.unique(owners << 32 | numbers[:, 0].astype(np.int64), return_inverse=True)
-        votes = np.bincount(concepts, (place >= 0) & (place < NODES))[concepts] / NODES
-        starts, filled = (np.cumsum(sizes) - sizes)[sizes > 0], sizes[sizes > 0]
-        behind = np.repeat(np.maximum.reduceat(rows[:, :RELATIVE], starts), filled, axis=0) - rows[:, :RELATIVE]
-        return np.column_stack([rows, 3 * behind, numbers[:, 1], votes.astype(np.float32), place < 0]), used
-
     def _ranked(self, requests: Sequence[Request], nodes: int, count: int, least: float) -> list[list[Link]]:
         found: list[list[Link]] = [[] for _ in requests]
-        # Phrases of one length need the least padding.
-        order, step = (
-            sorted(range(len(requests)), key=lambda n: len(requests[n].phrase.words)),
-            COMPARED_AT_ONCE // nodes,
-        )
-        for start in range(0, len(order), step + 1):
-            numbers = order[start : start + step + 1]
-            some = [requests[n] for n in numbers]
-            pools = self.pools(some, nodes)
-            if any(pool.entries for pool in pools):
-                for n, links in zip(numbers, self._links(some, pools, count, least), strict=True):
-                    found[n] = links
+        order = sorted(range(len(requests)), key=lambda n: len(requests[n].phrase.words))  # for the least padding
+        step = SEARCHED_AT_ONCE // nodes + 1
+        for start in range(0, len(order), step):
+            some = [requests[n] for n in order[start : start + step]]
+            phrases = self.read(some)
+            pool = self.pool(some, phrases, nodes)
+            if len(pool.owners):
+                for owner, link in self._links(some, pool, self.describe(some, phrases, pool), count, least):
+                    found[order[start + owner]].append(link)
         return found
 
-    def _links(
-        self, requests: Sequence[Request], pools: Sequence[Pool], count: int, least: float
-    ) -> Iterator[list[Link]]:
-        rows, used = self.describe(requests, pools)
-        ranks, chances = predict(self._weights, rows)
-        sizes = [len(pool.entries) for pool in pools]
-        starts, owners = np.cumsum([0, *sizes]), np.repeat(np.arange(len(pools)), sizes)
-        likely = np.flatnonzero(chances >= least)
-        likely = likely[np.lexsort((-ranks[likely], owners[likely]))]
-        bounds, order = np.searchsorted(owners[likely], np.arange(len(starts))).tolist(), likely.tolist()
-        firsts, lasts = used.argmax(axis=0).data, (-1 - used[::-1].argmax(axis=0) + len(used)).data
-        scores = np.minimum(chances, MAX_SCORE).astype(float).round(3).data
-        for n, (request, pool, start) in enumerate(zip(requests, pools, starts.tolist(), strict=False)):
-            phrase, links = request.phrase, {}
-            for row in order[bounds[n] : bounds[n + 1]]:
-                name = pool.entries[row - start].name
-                if name.concept.number in links:
-                    continue
-                if row - start < len(pool.terms):
-                    first, end, _, _ = pool.terms[row - start]
-                    match = "abbreviation" if any(phrase.expanded[first:end]) else "exact"
-                elif least and contradicts(phrase.words[phrase.core :], words(name.text)):
-                    continue
-                else:
-                    places, match = _places(phrase), "vector"
-                    first, end = places[firsts[row]], places[min(lasts[row], len(places) - 1)] + 1
-                links[name.concept.number] = Link(name, scores[row], match, first, end)
-                if len(links) == count:
-                    break
-            yield list(links.values())
+    def read(self, requests: Sequence[Request]) -> Texts:
+        self.tables.make_room()
+        return self.tables.texts([content_of(own.phrase.words[own.phrase.core :]) for own in requests])
 
-    def _vectors(self, requests: Sequence[Request]) -> Floats:
-        texts = [_compared(request).words for request in requests]
-        qualifiers = WORDS["qualifiers"]
-        weights = [QUALIFIER_WEIGHT if word in qualifiers else 1 for word in chain.from_iterable(texts)]
-        vectors = self._index.vectors.means(texts, np.array(weights, np.float32))
+    def pool(self, requests: Sequence[Request], phrases: Texts, nodes: int, parts_only: bool = False) -> Pool:
+        """With `parts_only`, which is for training, a whole phrase is not looked up."""
+        parts = self._inside(requests, parts_only), self._near(requests, phrases, nodes)
+        pool = Pool(*map(np.concatenate, zip(*parts, strict=True)))
+        return pool.where(np.argsort(pool.owners, kind="stable"))
+
+    def _inside(self, requests: Sequence[Request], parts_only: bool) -> Pool:
+        """The names in each phrase, but for those within a longer one that has their label."""
+        spans = [
+            (owner, first, end, " ".join(phrase.keys[first:end]))
+            for owner, (phrase, _, _, _) in enumerate(requests)
+            for first in range(phrase.core, len(phrase.words))
+            for end in range(min(first + LONGEST_TERM, len(phrase.words)), first, -1)
+            if not parts_only or end - first < len(phrase.words) - phrase.core
+        ]
+        *columns, keys = zip(*spans, strict=True)
+        found, names = self._index.keys.find(np.fromiter(map(key_hash, keys), np.uint64, len(keys)))
+        owners, first, end = np.array(columns, np.intp)[:, found]
+        pool = self._usable(Pool(owners, names, self._index.concepts_of(names)[0], first, end), found)
+        _, groups = np.unique(
+            pool.owners << 32 | self.tables.concepts(pool.concepts).labels - ANY_LABEL, return_inverse=True
+        )
+        order = np.argsort(groups, kind="stable")
+        pool, ends = pool.where(order), (groups * _WORD_SLOTS + pool.end)[order]
+        # They are in order of their starts. So the first to reach an end is the longest, and later ones are inside it.
+        reached = np.maximum.accumulate(ends)
+        return pool.where((ends == reached) & (pool.first == pool.first[np.searchsorted(reached, reached)]))
+
+    def _near(self, requests: Sequence[Request], phrases: Texts, nodes: int) -> Pool:
+        table = self.tables.words
+        shares = np.where(table.flags[phrases.words] & QUALIFIER, np.float32(QUALIFIER_WEIGHT), np.float32(1))
+        vectors = self.tables.sums(phrases.words, table.weights[phrases.words] * shares)
         for n, request in enumerate(requests):
             if request.vector is not None:
                 vectors[n] = request.vector
-        return vectors
+        asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
+        nearest, _ = self._index.graph.nearest(
+            unit(vectors[asked]), nodes, self._exhaustive, BREADTH if nodes <= NODES else 2 * nodes
+        )
+        found, names = self._index.names_at_each(nearest.reshape(-1))
+        owners, none = asked[found // max(nearest.shape[1], 1)], np.zeros(len(names), np.intp)
+        return self._usable(Pool(owners, names, self._index.concepts_of(names)[0], none, none), found)
 
-    def _inside(self, request: Request) -> Pool:
-        """The names in the phrase, but for those within a longer one that has their label."""
-        phrase, shouted, pool = request.phrase, request.shouted, Pool([], [])
-        if len(self._inner) > CACHED_NODES:
-            self._inner.clear()
-        places, reached = _places(phrase), dict[str | None, int]()
-        for at, start in enumerate(places):
-            for last in reversed(places[at : at + LONGEST_TERM]):
-                if (term := self._terms.at(phrase, start, last + 1, shouted)) and not term.overridden:
-                    names = [name for name in term.names if reached.get(name.concept.label, 0) < term.end]
-                    for name in names:
-                        if not self._allows or self._allows(name.concept):
-                            key, reached[name.concept.label] = (name.text, name.concept.number), term.end
-                            pool.entries.append(self._inner.get(key) or self._inner.setdefault(key, self._entry(name)))
-                            pool.terms.append(term)
-        return pool
+    def _usable(self, pool: Pool, sources: Array) -> Pool:
+        """Of the names that one key or node gave, one for each concept that the filters allow."""
+        kept = np.diff(sources << 32 | pool.concepts, prepend=-1) != 0
+        if self._allows:
+            kept &= np.fromiter(map(self._allows, map(self._index.concept, pool.concepts.tolist())), np.bool_)
+        return pool.where(kept)
 
-    def _node_entries(self, node: int) -> list[Entry]:
-        """One name for each concept. An acronym's vector says nothing that its letters do not."""
-        names = {
-            name.concept.number: name for name in reversed(self._index.names_at(node)) if not is_acronym(name.text)
-        }
-        return [self._entry(name) for name in names.values() if not self._allows or self._allows(name.concept)]
+    def describe(self, requests: Sequence[Request], phrases: Texts, pool: Pool) -> Description:
+        tables, owners = self.tables, pool.owners
+        (names, acronyms), concepts = tables.names(pool.names), tables.concepts(pool.concepts)
+        heads = np.array([_head(request.phrase) for request in requests])[owners]
+        blocks, firsts, lasts = [], [], []
+        for start in range(0, len(owners), COMPARED_AT_ONCE):
+            part = slice(start, start + COMPARED_AT_ONCE)
+            ours, theirs = Texts(*(own[owners[part]] for own in phrases)), Texts(*(own[part] for own in names))
+            columns, used = word_features(tables.words, ours, theirs, heads[part])
+            blocks.append(np.array(columns, np.float32))
+            firsts.append(used.argmax(axis=0))
+            lasts.append(np.minimum(len(used) - used[::-1].argmax(axis=0), ours.sizes) - 1)
+        by_words, starts = np.hstack(blocks), np.flatnonzero(np.diff(owners, prepend=-1))
+        leading = np.maximum.reduceat(by_words[:2], starts, axis=1).repeat(np.diff(starts, append=len(owners)), axis=1)
+        labels = np.array([tables.label_numbers.get(request.label or "", ANY_LABEL) for request in requests])[owners]
+        roles = np.array([tables.role_numbers.get(request.label or "", -1) for request in requests])[owners]
+        _, groups = np.unique(owners << 32 | pool.concepts, return_inverse=True)
+        (_, is_preferred, synonyms), places = self._index.concepts_of(pool.names), pool.places
+        queries = unit(tables.sums(phrases.words, tables.words.weights[phrases.words]))
+        nodes = self._index.preferred_nodes[pool.concepts]
+        others = [
+            np.where(nodes < 0, by_words[0], self._index.graph.cosines(queries[owners], nodes)),
+            *label_features(labels, roles, concepts),
+            *(3 * (leading - by_words[:2])),  # how far it is behind the request's best in those
+            np.log(synonyms) / 3,
+            np.log1p(np.minimum(concepts.children, MOST_CHILDREN)) / 3,
+            is_preferred,
+            np.bincount(groups, (places >= 0) & (places < NODES))[groups] / NODES,  # its concept's share of the nearest
+            places < 0,
+        ]
+        features = np.vstack([by_words, np.array(others, np.float32)]).T
+        return Description(features, groups, np.concatenate(firsts), np.concatenate(lasts), acronyms)
 
-    def _entry(self, name: Name) -> Entry:
-        spelt = words(name.text)
-        numbers = name.concept.number, name.preferred, *self.features.of_concept(name.concept, name.synonyms)
-        return Entry(name, tuple(spelt[n] for n in content(spelt)), np.array(numbers, np.float32).tobytes())
+    def _links(
+        self, requests: Sequence[Request], pool: Pool, described: Description, count: int, least: float
+    ) -> Iterator[tuple[int, Link]]:
+        """Up to `count` for each request, the best first, each with the request's number."""
+        ranks, chances = predict(self._weights, described.features)
+        chances = _no_surer_than_literal(chances, described.features, pool.owners)
+        if least:  # a broader concept that is surely right is then worth more than a closer one that may be
+            ranks = ranks + CAUTION * np.log(chances)
+        shares = np.bincount(described.groups, np.exp(ranks.astype(float)))[
+            described.groups
+        ]  # of all a concept's names
+        # An acronym's vector says nothing that its letters do not.
+        likely = np.flatnonzero((chances >= least) & ~(described.is_acronym & (pool.end == 0)))
+        likely = likely[np.lexsort((-ranks[likely], pool.end[likely] == 0, -shares[likely], pool.owners[likely]))]
+        scores = np.minimum(chances, MAX_SCORE).astype(float).round(3)
+        columns = *pool, *described[2:], scores
+        taken: set[int] = set()
+        current = -1
+        for owner, number, concept, first, end, first_used, last_used, is_acronym, score in zip(
+            *(column[likely].tolist() for column in columns), strict=True
+        ):
+            if owner != current:
+                current, taken = owner, set()
+            if len(taken) == count or concept in taken:
+                continue
+            (phrase, shouted, _, _), name = requests[owner], self._index.name(number)
+            if end:
+                if (is_acronym or self._terms.has_overrides) and not self._is_written(
+                    phrase, first, end, shouted, concept
+                ):
+                    continue
+                match = "abbreviation" if any(phrase.expanded[first:end]) else "exact"
+            else:
+                core = phrase.words[phrase.core :]
+                if least and contradicts(content_of(core), content_of(words(name.text))):
+                    continue
+                places, match = content(core), "vector"
+                first, end = phrase.core + places[first_used], phrase.core + places[last_used] + 1
+            taken.add(concept)
+            yield owner, Link(name, score, match, first, end)
+
+    def _is_written(self, phrase: Phrase, first: int, end: int, shouted: bool, concept: int) -> bool:
+        """Whether those words name the concept, given their letter case and the site's overrides."""
+        term = self._terms.at(phrase, first, end, shouted)
+        return term is not None and any(name.concept.number == concept for name in term.names)
 
 
 def predict(weights: dict[str, Array], rows: Floats) -> tuple[Floats, Floats]:
-    """For each row of features, a rank among its phrase's candidates, and the chance that a link to it is right."""
+    """For each row of features, a rank among its phrase's names, and the chance that a link to it is right."""
     hidden = np.maximum(multiply(rows, weights["hidden"]) + weights["hidden_bias"], 0)
-    ranks, odds = (multiply(hidden, weights["output"]) + weights["output_bias"]).T
-    return ranks, 1 / (1 + np.exp(-odds.clip(-30, 30)))
+    ranks, odds = (multiply(hidden, weights["output"]) + weights["output_bias"]).T.clip(-30, 30)
+    return ranks, 1 / (1 + np.exp(-odds))
 
 
-def _places(phrase: Phrase) -> list[int]:
-    return [phrase.core + n for n in content(phrase.words[phrase.core :])]
+def _no_surer_than_literal(chances: Floats, features: Floats, owners: Array) -> Floats:
+    """A name that swaps a word of the phrase is no surer than the best that has them all, if there is one.
+
+    `skin sensitivity to sun` is a doubtful link for `skin sensitivity`, and so then is `sensitivity to sunlight`.
+    """
+    literal, best = features[:, DROPS_NOTHING] > 0, np.zeros(owners[-1] + 1, np.float32)
+    np.maximum.at(best, owners[literal], chances[literal])
+    return np.where((features[:, SWAPS_A_WORD] > 0) & (best[owners] > 0), np.minimum(chances, best[owners]), chances)
 
 
-def _compared(request: Request) -> Words:
-    phrase = request.phrase
-    places = _places(phrase)
-    head = max(sum(place <= phrase.head for place in places) - 1, 0)
-    return Words(
-        [
-            "not" if n and phrase.words[n] == "t" and phrase.words[n - 1] in WORDS["contracted"] else phrase.words[n]
-            for n in places
-        ],
-        head,
-        request.label,
-    )
+def _head(phrase: Phrase) -> int:
+    """Its position among the compared words."""
+    return max(bisect_right(content(phrase.words[phrase.core :]), phrase.head - phrase.core) - 1, 0)

@@ -19,6 +19,11 @@ def _opposites() -> list[re.Pattern[str]]:
     return [re.compile(f"({one})|({other})") for one, other in data.rows("opposites.tsv")]
 
 
+@cache
+def _any_pole() -> re.Pattern[str]:
+    return re.compile("|".join(pattern for row in data.rows("opposites.tsv") for pattern in row))
+
+
 def is_negating(word: str) -> bool:
     return word in WORDS["negating"] or (word.startswith("non") and len(word) >= 3 + _SHORTEST_NEGATED)
 
@@ -32,6 +37,8 @@ def _marks(words: Sequence[str]) -> set[str]:
 @lru_cache(maxsize=100_000)
 def poles(word: str) -> tuple[tuple[int, int], ...]:
     """The rows of opposites.tsv that the word is in, each with its column: 1 or 2."""
+    if not _any_pole().match(word):
+        return ()
     return tuple((n, match.lastindex or 0) for n, pair in enumerate(_opposites()) if (match := pair.match(word)))
 
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from conch_tools import data
 from conch_tools.errors import InputError
+from conch_tools.index.compose import compose
 from conch_tools.index.file import Index
 from conch_tools.index.vectors.models import Composition, Method
 from conch_tools.linking.coding.coder import Code, Coder
@@ -42,7 +44,8 @@ CACHED_MATCHES = 50_000
 
 
 class _Ready(NamedTuple):
-    """What is written for a match, wherever it stands. Offsets count from the span's start."""
+    """What is written for a match, wherever it stands. `start` counts from the span's start, and the
+    other offsets from its end, so that `a cough` and `cough` share one."""
 
     match: Match | None  # held, so that its id stays its own
     role: str | None
@@ -83,11 +86,20 @@ class Linker:
         return CandidateRoute(self.index, self._terms, self.settings)
 
     def check(self, span: Span) -> None:
-        if not span["space"].startswith(self.index.vectors.fingerprint):
+        """Refuse a vector from another space. One from the earlier bundled vectors is composed anew."""
+        index, (space, _, how) = self.index, span["space"].partition("/")
+        if space == index.vectors.fingerprint:
+            return
+        has_bundled = (index.settings["vectors_file"], index.method) == ("bundled", Method.NAMES)
+        if space != data.RELEASE_1_VECTORS or not has_bundled or how not in list(Composition):
             raise InputError(
-                f"the vector is from another space than those of {self.index.path}; "
+                f"the vector is from another space than those of {index.path}; "
                 "give conch-compose and conch-link the same index, or set CONCH_INDEX"
             )
+        if how != Composition.FOCUS and "left" in span and "right" in span:
+            next(compose([span], index.vectors, Composition(how)))
+        else:
+            del span["vector"]  # it is composed when a search needs it
 
     def link(self, found: Mentions) -> Mentions:
         spans = [
@@ -151,15 +163,15 @@ class Linker:
         top, by_term = self.settings.top, self.settings.boundary is Boundary.TERM
         for (sentence, record, _), ready in zip(mentions, map(self._ready.__getitem__, keys), strict=True):
             match, role, fields, start, end, term_start, term_end = ready
-            at = record["start"]
+            start, end, at = record["start"] + start, record["end"] + end, record["end"]
             if fields:
                 write_fields(record, fields, at + term_start, at + term_end)
                 if top:
                     record["candidates"] = [candidate.copy() for candidate in fields["candidates"]]
-                first, last = (term_start, term_end) if by_term else (start, end)
-                if match and last - first != record["end"] - at:
-                    narrow(record, match, at + first, at + last)
-            yield sentence, at + start, at + end, role, record if fields else None
+                first, last = (at + term_start, at + term_end) if by_term else (start, end)
+                if match and last - first != at - record["start"]:
+                    narrow(record, match, first, last)
+            yield sentence, start, end, role, record if fields else None
 
     def _runners_up(self, mentions: Collection[Mention]) -> Iterator[Sequence[Link]]:
         """For --top, each mention's nearest concepts."""
@@ -186,9 +198,9 @@ class Linker:
                 listed = [link for link in one_per_concept([*links, *runners_up]) if link.score >= settings.min_score]
                 fields["candidates"] = candidates_of(listed[: settings.top])
             fields |= self._signature(label)
-        (start, end), at = extent(record, match), record["start"]
+        (start, end), at = extent(record, match), record["end"]
         first, last = term_of(record, match, links[0] if links else None)
-        return _Ready(match, role and role.lower(), fields, start - at, end - at, first - at, last - at)
+        return _Ready(match, role and role.lower(), fields, start - record["start"], end - at, first - at, last - at)
 
     def _allowed(self, record: Span, match: Match | None) -> tuple[str | None, Sequence[Link]]:
         """The label and the links that are left after --types, --sources and an override to none."""

@@ -1,6 +1,6 @@
 """Batched arithmetic whose result for a row never depends on the other rows."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -83,29 +83,32 @@ def ranges(starts: Array, sizes: Array) -> Array:
     return numbers
 
 
-class Numbering(dict[str, int]):
+class Numbering(dict[Any, int]):
     """Gives each new string the next number."""
 
-    def __missing__(self, key: str) -> int:
+    def __missing__(self, key: Hashable) -> int:
         number = self[key] = len(self)
         return number
 
-    def since(self, first: int) -> list[str]:
+    def since(self, first: int) -> list[Any]:
         """The strings from this number on."""
         return list(islice(reversed(self), len(self) - first))[::-1]
 
 
 class RowCache:
-    """Tables with a row for each string seen lately. They start afresh when full, so memory levels off."""
+    """Tables with a row for each key seen lately. They start afresh when full, so memory levels off."""
 
-    def __init__(self, compute: Callable[[list[str]], Sequence[Array]], capacity: int) -> None:
-        """`compute` gives each table's rows for some strings."""
+    def __init__(self, compute: Callable[[list[Any]], Sequence[Array]], capacity: int, any_key: Hashable = "") -> None:
+        """`compute` gives each table's rows for some keys. It is first asked about `any_key`, to learn their shapes."""
         self._compute, self._capacity = compute, capacity
         self._rows = Numbering()
         # The batch that fills them runs over. Rows that are never written take no memory.
-        self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([""])]
+        self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([any_key])]
 
-    def rows(self, keys: Sequence[str]) -> Array:
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def rows(self, keys: Sequence[Hashable]) -> Array:
         """The row of the `tables` for each key, good until the next call."""
         if len(self._rows) >= self._capacity:
             self._rows.clear()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from conch_tools.storage.matrices import Array
+from conch_tools.storage.matrices import Array, ranges
 
 _MOST_FILTER_BITS = 26
 
@@ -81,6 +81,15 @@ class PackedKeys:
         """False is certain. True is wrong for about one absent key in ten."""
         beginning = xxh3_64_intdigest(key.encode()) >> self._shift
         return self._begun[beginning >> 3] >> (beginning & 7) & 1 == 1
+
+    def find(self, wanted: Array) -> tuple[Array, Array]:
+        """The values of many keys, given their hashes: each after the position of its key among those."""
+        hashes, values = np.asarray(self._hashes), np.asarray(self._values)
+        beginnings = (wanted >> np.uint64(self._shift)).view(np.int64)
+        some = np.flatnonzero(np.frombuffer(self._begun, np.uint8)[beginnings >> 3] >> (beginnings & 7) & 1)
+        starts = np.searchsorted(hashes, wanted[some])
+        sizes = np.searchsorted(hashes, wanted[some], "right") - starts
+        return np.repeat(some, sizes), values[ranges(starts, sizes)].astype(np.intp)
 
     def get(self, key: str) -> list[int]:
         if not self.may_have(key):

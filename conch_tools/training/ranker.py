@@ -1,13 +1,12 @@
 """Fitting of the ranker, on a terminology's own names and on judged links of phrases from notes.
 
-A name is hidden from the index and then asked for, so its concept must be found by the other names. Or its whole
-concept is hidden, so that a parent is the best that can be found. The judged links teach what notes are like.
+A name is hidden from the index, or changed a little, and then asked for. The judged links teach what notes are like,
+and they alone set the level of the chances.
 """
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,25 +14,16 @@ import torch
 from torch import nn
 
 from conch_tools.index.file import Concept, Index
-from conch_tools.index.names import is_acronym, word_keys
-from conch_tools.linking.exact import Term, TermFinder
-from conch_tools.linking.features import content
-from conch_tools.linking.phrases import Phrase, read_phrase
-from conch_tools.linking.rank import NODES, WIDE_NODES, Entry, Pool, Ranker, Request
+from conch_tools.index.names import is_acronym
+from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.features import SHARE_UNMATCHED
+from conch_tools.linking.phrases import read_phrase
+from conch_tools.linking.rank import NODES, WIDE_NODES, Pool, Ranker, Request
+from conch_tools.linking.tables import Texts
 from conch_tools.schema import PROBLEM
 from conch_tools.storage.matrices import Array
 from conch_tools.text.words import words
 from conch_tools.training.fitting import descend, seeded
-
-HIDDEN = 48
-MAX_NAME_WORDS = 6
-# The vectors were tuned on these very names, and remember a rare word's concept. A word of so many concepts is honest.
-MIN_CONCEPTS_OF_WORD = 6
-HIDE_LABEL = 0.5  # the chance that a name is asked for as --all asks, without a label
-MAX_CANDIDATES = 48
-STEPS, BATCH_NAMES, BATCH_JUDGED = 1500, 128, 64
-NAME_CHANCE_WEIGHT = 0.3  # a hierarchy says less surely than a judge which links are right
-DECAY = 2e-4
 
 
 class Kind(Enum):
@@ -41,11 +31,20 @@ class Kind(Enum):
 
     SYNONYM = auto()  # a name, which is hidden
     PARENT = auto()  # a name, whose whole concept is hidden, so that a parent is the best there is
-    SHORTER = auto()  # a name less a word
+    SHORTER = auto()  # a name less a word; any other concept that has this as a name is hidden
     LONGER = auto()  # a name after the first word of another
 
 
-COUNTS = {Kind.SYNONYM: 8000, Kind.PARENT: 4000, Kind.SHORTER: 8000, Kind.LONGER: 1500}
+COUNTS = {Kind.SYNONYM: 10_000, Kind.PARENT: 5000, Kind.SHORTER: 3000, Kind.LONGER: 2000}
+MAX_NAME_WORDS = 6
+# The vectors were tuned on these very names, and remember a rare word's concept. A word of so many concepts is honest.
+MIN_CONCEPTS_OF_WORD = 6
+HIDE_LABEL = 0.5  # the chance that a name is asked for as --all asks: widely, and without a label
+MAX_CANDIDATES = 48
+HIDDEN = 48
+STEPS, BATCH_NAMES, BATCH_JUDGED = 1200, 192, 64
+NAME_CHANCE_WEIGHT = 0.15  # a hierarchy says less surely than a judge which links are right
+DECAY = 1e-3
 
 
 class Judged(NamedTuple):
@@ -55,7 +54,7 @@ class Judged(NamedTuple):
     text: str
     best: Collection[int]
     broader: Collection[int]  # true of the phrase, though they say less
-    wrong: Collection[int]
+    wrong: Collection[int]  # for a name of the index, the concepts to hide
 
 
 class Lessons(NamedTuple):
@@ -68,104 +67,80 @@ class Lessons(NamedTuple):
     judged: Array  # whether `right` is known
 
 
-class _PartsOnly(TermFinder):
-    """Finds no name that is all of the phrase, since that is the hidden one."""
-
-    def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
-        return None if start <= phrase.core and end == len(phrase.words) else super().at(phrase, start, end, shouted)
-
-
-def lessons(index: Index, judged: Sequence[Judged], seed: int) -> tuple[Lessons, Lessons]:
-    """From the index's names, and from the judged phrases."""
-    parts, whole = (Ranker(index, terms(index, {}), None, exhaustive=False) for terms in (_PartsOnly, TermFinder))
-    random = np.random.default_rng(seed)
-    names = [lesson for kind, count in COUNTS.items() for lesson in _from_names(index, kind, count, random)]
-    return _lessons(parts, names, hide=True), _lessons(whole, judged, hide=False)
-
-
-def _from_names(index: Index, kind: Kind, count: int, random: np.random.Generator) -> Iterator[Judged]:
-    """Notes speak more of problems, and of concepts that have many names and many others below them."""
-    usable, weights = _usable_names(index)
-    for n in random.choice(len(usable), min(count, len(usable)), replace=False, p=weights / weights.sum()).tolist():
-        concept, spelt = usable[n]
-        parents = set(index.hierarchy.parents(concept.number))
-        above = parents.union(*map(index.hierarchy.parents, parents))
-        label = "" if random.random() < HIDE_LABEL else concept.label or ""
-        if kind is Kind.SHORTER:
-            lost = random.integers(max(len(spelt) - 1, 1))
-            spelt = spelt[:lost] + spelt[lost + 1 :]
-        elif kind is Kind.LONGER:
-            spelt = [usable[random.integers(len(usable))][1][0], *spelt]
-        if kind is Kind.PARENT:
-            yield Judged(label, " ".join(spelt), parents, above, [concept.number])
-        elif kind is Kind.SYNONYM or (spelt and not index.named(spelt)):
-            yield Judged(label, " ".join(spelt), [concept.number], above, ())
+def from_names(index: Index, counts: dict[Kind, int], seed: int) -> Iterator[Judged]:
+    random, (usable, weights) = np.random.default_rng(seed), _usable_names(index)
+    for kind, count in counts.items():
+        for n in random.choice(len(usable), min(count, len(usable)), replace=False, p=weights).tolist():
+            concept, spelt = usable[n]
+            parents = set(index.hierarchy.parents(concept.number))
+            above = parents.union(*map(index.hierarchy.parents, parents))
+            label = "" if random.random() < HIDE_LABEL else concept.label or ""
+            if kind is Kind.SHORTER:
+                lost = random.integers(max(len(spelt) - 1, 1))
+                spelt = spelt[:lost] + spelt[lost + 1 :]
+            elif kind is Kind.LONGER:
+                spelt = [usable[random.integers(len(usable))][1][0], *spelt]
+            if kind is Kind.PARENT:
+                yield Judged(label, " ".join(spelt), parents, above, [concept.number])
+            elif spelt:
+                others = {name.concept.number for name in index.named(spelt)} - {concept.number}
+                yield Judged(label, " ".join(spelt), [concept.number], above, others)
 
 
-@cache
 def _usable_names(index: Index) -> tuple[list[tuple[Concept, list[str]]], Array]:
+    """With their chances: notes speak more of problems, and of concepts that have many names and others below them."""
     concepts = [concept for concept in map(index.concept, range(len(index))) if concept.label]
     names = [index.names_of(concept) for concept in concepts]
+    children = index.hierarchy.link_counts(np.array([concept.number for concept in concepts], np.int32)).tolist()
     spread = Counter(word for own in names for word in set(words(" ".join(own))))
     usable, weights = [], []
-    for concept, own in zip(concepts, names, strict=True):
-        fame = (1 + min(index.hierarchy.child_count(concept.number), 20)) ** 0.5 / len(own) ** 0.3
-        for name in own:
+    for concept, own, count in zip(concepts, names, children, strict=True):
+        fame = (1 + min(count, 20)) ** 0.5 / len(own) ** 0.3 * (1 if concept.label == PROBLEM else 0.7)
+        for name in own[1:]:  # the preferred name cannot be hidden, since a feature compares with it
             if "," not in name and not is_acronym(name) and len(spelt := words(name)) <= MAX_NAME_WORDS:
                 if min(map(spread.__getitem__, spelt)) >= MIN_CONCEPTS_OF_WORD:
                     usable.append((concept, spelt))
-                    weights.append(fame * (1 if concept.label == PROBLEM else 0.7))
-    return usable, np.array(weights)
+                    weights.append(fame)
+    return usable, np.array(weights) / sum(weights)
 
 
-def _bag(spelt: Sequence[str]) -> list[str]:
-    return sorted(word_keys(spelt, english=True))
-
-
-def _without(pool: Pool, phrase: Judged, nodes: int) -> Pool:
-    """The pool as it would be if the index lacked the name, or the concepts listed as wrong."""
-    spelt = words(phrase.text)
-    bag = _bag([spelt[n] for n in content(spelt)])
-
-    def stays(entry: Entry) -> bool:
-        is_same = len(entry.words) == len(bag) and _bag(entry.words) == bag
-        return not is_same and entry.name.concept.number not in phrase.wrong
-
-    inner = [n for n in range(len(pool.terms)) if stays(pool.entries[n])]
-    nearest = list(filter(stays, pool.entries[len(pool.terms) :]))[:nodes]
-    return Pool([pool.entries[n] for n in inner] + nearest, [pool.terms[n] for n in inner])
-
-
-def _lessons(ranker: Ranker, phrases: Sequence[Judged], hide: bool) -> Lessons:
-    parts = []
-    for start in range(0, len(phrases), 100):
-        some = phrases[start : start + 100]
-        requests = [
-            Request(read, False, own.label or None) for own in some if (read := read_phrase(own.text, None, None, True))
+def lessons(index: Index, phrases: Sequence[Judged], of_names: bool) -> Lessons:
+    ranker, parts = Ranker(index, TermFinder(index, {}), None, exhaustive=False), []
+    for start in range(0, len(phrases), 500):
+        read = [(own, read_phrase(own.text, None, None, True)) for own in phrases[start : start + 500]]
+        some = [own for own, phrase in read if phrase]
+        requests = [Request(phrase, False, own.label or None) for own, phrase in read if phrase]
+        texts = ranker.read(requests)
+        pool = _hiding(ranker, requests, texts, some) if of_names else ranker.pool(requests, texts, NODES)
+        pool = pool.where(np.arange(len(pool.owners)) - np.searchsorted(pool.owners, pool.owners) < MAX_CANDIDATES)
+        pairs = [
+            (some[owner], concept)
+            for owner, concept in zip(*(own.tolist() for own in (pool.owners, pool.concepts)), strict=True)
         ]
-        pools = ranker.pools(requests, WIDE_NODES + NODES if hide else NODES)
-        if hide:
-            pools = [
-                _without(pool, own, NODES if own.label else WIDE_NODES) for pool, own in zip(pools, some, strict=True)
-            ]
-        rows, _ = ranker.describe(requests, pools)
-        ends = np.cumsum([len(pool.entries) for pool in pools])
-        for own, pool, features in zip(some, pools, np.split(rows, ends[:-1]), strict=True):
-            concepts = [entry.name.concept.number for entry in pool.entries[:MAX_CANDIDATES]]
-            right = [concept in own.best or concept in own.broader for concept in concepts]
-            best = [concept in own.best for concept in concepts]
-            judged = [
-                is_right or hide or concept in own.wrong for concept, is_right in zip(concepts, right, strict=True)
-            ]
-            columns = [features[:MAX_CANDIDATES], [True] * len(concepts), best if any(best) else right, right, judged]
-            if concepts:
-                parts.append(
-                    [
-                        np.pad(column, [(0, MAX_CANDIDATES - len(concepts))] + [(0, 0)] * (np.ndim(column) - 1))
-                        for column in columns
-                    ]
-                )
-    return Lessons(*map(np.array, zip(*parts, strict=True)))
+        best = np.array([concept in own.best for own, concept in pairs])
+        right = best | [concept in own.broader for own, concept in pairs]
+        judged = right | [of_names or concept in own.wrong for own, concept in pairs]
+        real = np.arange(MAX_CANDIDATES) < np.bincount(pool.owners, minlength=len(some))[:, None]
+        padded = []
+        for column in (ranker.describe(requests, texts, pool).features, np.ones_like(best), best, right, judged):
+            padded.append(np.zeros((*real.shape, *column.shape[1:]), column.dtype))
+            padded[-1][real] = column
+        parts.append(Lessons(*padded))
+    found = Lessons(*map(np.concatenate, zip(*parts, strict=True)))
+    if of_names:  # the vectors find a synonym that shares no word only because they were tuned on it
+        shares_a_word = (found.features[:, :, SHARE_UNMATCHED] < 1) & found.best
+        found = Lessons(*(column[shares_a_word.any(axis=1) | ~found.best.any(axis=1)] for column in found))
+    return found._replace(best=np.where(found.best.any(axis=1, keepdims=True), found.best, found.right))
+
+
+def _hiding(ranker: Ranker, requests: Sequence[Request], texts: Texts, phrases: Sequence[Judged]) -> Pool:
+    """The pool as it would be if the index lacked each phrase as a name, and the concepts listed as wrong."""
+    pool = ranker.pool(requests, texts, WIDE_NODES + NODES, parts_only=True)
+    names, keys = ranker.tables.names(pool.names)[0], ranker.tables.words.keys
+    is_same = (np.sort(keys[names.words]) == np.sort(keys[texts.words])[pool.owners]).all(axis=1)
+    pairs = zip(pool.owners.tolist(), pool.concepts.tolist(), strict=True)
+    pool = pool.where(~is_same & [concept not in phrases[owner].wrong for owner, concept in pairs])
+    return pool.where(pool.places < np.array([NODES if own.label else WIDE_NODES for own in phrases])[pool.owners])
 
 
 def fit_ranker(names: Lessons, judged: Lessons, seed: int) -> dict[str, Array]:
@@ -189,7 +164,7 @@ def fit_ranker(names: Lessons, judged: Lessons, seed: int) -> dict[str, Array]:
 
     def loss(_: int) -> torch.Tensor:
         size = hidden.weight.square().sum() + output.weight.square().sum()
-        return loss_of(names, BATCH_NAMES, True) + loss_of(judged, BATCH_JUDGED, False) / 2 + DECAY * size
+        return loss_of(names, BATCH_NAMES, True) + loss_of(judged, BATCH_JUDGED, False) + DECAY * size
 
     descend("Fitting the ranker", [hidden, output, offset], loss, range(STEPS), STEPS, 0.01)
     return {

@@ -14,7 +14,7 @@ import torch
 from torch import nn
 
 from conch_tools.index.vectors.subwords import subword_buckets
-from conch_tools.index.vectors.words import WordVectors
+from conch_tools.index.vectors.words import WordVectors, rounded
 from conch_tools.storage.matrices import Array, Floats, group_means, unit
 from conch_tools.training.concepts import Synonyms, Words
 from conch_tools.training.fitting import descend, seeded
@@ -103,7 +103,9 @@ class _Model:
                 table[row] += offsets[self.numbers[word]]
         if len(self.start.buckets):
             subwords += self.start.buckets @ linear
-        return WordVectors.of(self.table_words, table, subwords, self.start.settings["ngrams"], correctable)
+        return WordVectors.of(
+            self.table_words, rounded(table), rounded(subwords), self.start.settings["ngrams"], correctable
+        )
 
 
 _SUBWORD_GAIN = 4.0  # a word is the mean of some twenty subwords, so each must move faster than a word's offset

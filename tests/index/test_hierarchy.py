@@ -76,7 +76,7 @@ def test_hierarchy_sources_replace_the_default_ones(site):
 def test_a_link_that_two_sources_state_counts_once(site):
     release(site, ("C1", "CHD", "C2", "isa", "NCI"), ("C1", "CHD", "C2", "", "MSH"))
     hierarchy = site.index().hierarchy
-    assert (hierarchy.child_count(0), hierarchy.children(0), hierarchy.parents(1)) == (1, [1], [0])
+    assert (hierarchy.children(0), hierarchy.parents(1)) == ([1], [0])
 
 
 def test_not_under_leaves_a_branch_out(site):

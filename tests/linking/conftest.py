@@ -64,10 +64,14 @@ def small_index(tmp_path_factory):
         build_index([str(source)], folder / "small.conch", BuildSettings(vectors=vectors, label_map=label_map))
         index = Index(folder / "small.conch")
 
-        def linked(*versions, fields=("text", "name"), **settings):
-            found = link(compose(marked(*versions), index.vectors), Linker(index, LinkSettings(**settings)))
+        def linked(*versions, fields=("text", "name"), given=None, vector=None, **settings):
+            """`given` has more fields for each span, and `vector` replaces its composed one."""
+            spans = list(compose([span | (given or {}) for span in marked(*versions)], index.vectors))
+            spans = [span | {"vector": vector} for span in spans] if vector else spans
+            found = link(spans, Linker(index, LinkSettings(**settings)))
             return [tuple(span.get(field) for field in fields) for span in found]
 
+        linked.index, linked.marked = index, marked
         return linked
 
     return build

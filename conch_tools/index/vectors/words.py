@@ -15,8 +15,9 @@ from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, u
 from conch_tools.storage.model_file import nest, unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys, key_hash, pack_keys, pack_strings
 
-KIND = model_file.Kind("vectors", 1, "conch-train vectors")
+KIND = model_file.Kind("vectors", 2, "conch-train vectors")
 CACHED_WORDS = 50_000
+_TABLES = "table", "buckets"
 
 
 class WordVectors:
@@ -59,10 +60,20 @@ class WordVectors:
     @classmethod
     def load(cls, path: Path) -> Self:
         stored = model_file.load(path, KIND)
-        return cls(stored.settings, stored.arrays)
+        arrays = dict(stored.arrays)
+        for name in _TABLES:
+            if f"{name}_steps" in arrays:  # format 2
+                arrays[name] = _from_bytes(arrays[name], arrays.pop(f"{name}_steps"))
+        return cls(stored.settings, arrays)
 
     def save(self, path: Path) -> None:
-        model_file.save(path, KIND, self.settings, self.arrays)
+        """A table that `rounded` has made is stored in half the space."""
+        arrays = dict(self.arrays)
+        for name in _TABLES:
+            small, steps = _to_bytes(arrays[name])
+            if np.array_equal(_from_bytes(small, steps), arrays[name]):
+                arrays[name], arrays[f"{name}_steps"] = small, steps
+        model_file.save(path, KIND, self.settings, arrays)
 
     def row(self, word: str) -> int:
         """The word's row of the table, or -1."""
@@ -107,3 +118,20 @@ class WordVectors:
             table[part] = unit(self.table[part] - centre)
             buckets[part] = (self.buckets[part] - centre) / typical_length
         return WordVectors.of(list(self.words.strings()), table, buckets, self.settings["ngrams"])
+
+
+def rounded(table: Array) -> Array:
+    """Each row quantised to 8 bits, which moves a cosine by about 0.001."""
+    return _from_bytes(*_to_bytes(table))
+
+
+def _to_bytes(table: Array) -> tuple[Array, Array]:
+    """Whole numbers up to 127, and each row's step: a power of two, so that rounding twice changes nothing."""
+    peaks = np.maximum(np.abs(table).max(axis=1, keepdims=True, initial=0).astype(np.float32), np.float32(0.01))
+    steps = np.exp2(np.ceil(np.log2(peaks / np.float32(127))))
+    return np.rint(table / steps).astype(np.int8), steps
+
+
+def _from_bytes(small: Array, steps: Array) -> Array:
+    table: Array = (small * steps).astype(np.float16)
+    return table
