@@ -7,6 +7,7 @@ import re
 
 from conch_tools.text.layout import BOX, MARKER, any_of, cells, has_cells, layout_words
 from conch_tools.text.outline import DRUG_LISTS, Outline
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import SUBHEADING
 from conch_tools.text.units import unit_pattern
 
@@ -15,44 +16,43 @@ LOOKAHEAD = 250  # no decision reads further than this past the character that i
 LOOKBEHIND = 8  # nor further than this before the sentence
 WRAP_COLUMNS = range(45, 133)
 
-_CANDIDATE = re.compile(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-Z][a-z ]|\Z))""")
+_CANDIDATE = lazy_regex(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-Z][a-z ]|\Z))""")
 _TITLES, _SHORTENED = layout_words("titles"), layout_words("shortened")
 # A status that has no subject belongs to the sentence before it: `Lasix 20 mg. Stopped in May.`
-_STATUS = re.compile(rf" {{1,2}}(?i:(?:{any_of('statuses')})(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))")
-# Most sentences of prose: no mark before a full stop that plainly ends them.
-_ORDINARY = re.compile(
-    rf"[A-Z][^.!?:•\n]{{6,{MAX_SENTENCE - 10}}}+(?<=[a-z]{{3}})"
-    + "".join(f"(?<!{title})" for title in sorted(_TITLES) if title[-3:].isalpha() and len(title) > 2)
-    + rf"\.(?!{_STATUS.pattern})"
-    + r"(?= {1,2}[A-Z]| {0,2}\n)"
+_STATUS = lazy_regex(rf" {{1,2}}(?i:(?:{any_of('statuses')})(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))")
+# Most sentences of prose, after any spaces: no mark that could end them comes before a full stop that plainly does.
+ORDINARY = re.compile(
+    r" {0,2}([A-Z][^.!?:•\n(]{6}(?:[^.!?:•\n(]{1,300}+|\.(?=[\da-z,])|\([^.!?:•\n()]{0,40}\)){0,3}+"
+    + "".join(f"(?<!{re.escape(title)})" for title in sorted(_TITLES))
+    + rf"\.)(?= {{1,2}}[A-Z]| {{0,2}}\n)(?!{_STATUS.pattern})"
 )
-_LAST_WORD = re.compile(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
-_NEXT_CHARACTER = re.compile(r"[ \t]{0,40}(\S)")
-_LIST_NUMBER = re.compile(r"(?:[-•#(] ?)?(?:\d{1,5}|[A-Za-z]|[ivxIVX]{2,4}) ?")
-_LINE = re.compile(r"([ \t]{0,80})([^\n]{0,160})")
-_LABELLED = re.compile(r"[^\W\d][\w /&-]{0,30}:(?!\d)|[+°]\s?[A-Za-z]")
+_LAST_WORD = lazy_regex(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
+_NEXT_CHARACTER = lazy_regex(r"[ \t]{0,40}(\S)")
+_LIST_NUMBER = lazy_regex(r"(?:[-•#(] ?)?(?:\d{1,5}|[A-Za-z]|[ivxIVX]{2,4}) ?")
+_LINE = lazy_regex(r"([ \t]{0,80})([^\n]{0,160})")
+_LABELLED = lazy_regex(r"[^\W\d][\w /&-]{0,30}:(?!\d)|[+°]\s?[A-Za-z]")
 _DOSE = rf"\d ?(?i:{unit_pattern('dose')}|%|puffs?)(?!\w)"
-_HAS_DOSE = re.compile(_DOSE)
-_DOSED_DRUG = re.compile(rf"(?:[^\W\d][\w/-]* |\([\w -]+\) ){{1,4}}(?:\d[\d.,/-]*)?{_DOSE}")
-_DIRECTIONS = re.compile(
+_HAS_DOSE = lazy_regex(_DOSE)
+_DOSED_DRUG = lazy_regex(rf"(?:[^\W\d][\w/-]* |\([\w -]+\) ){{1,4}}(?:\d[\d.,/-]*)?{_DOSE}")
+_DIRECTIONS = lazy_regex(
     rf"(?i)[ \t]{{0,80}}(?:(?:{any_of('directions')}) (?:\d|(?:{any_of('numbers')})\b)"
     rf"|(?:{any_of('drug_details')})(?: ?:|(?<=[ah][sh])|(?<=\*))|\d[\d./-]* ?(?:{unit_pattern('count')})\b)"
 )
-_ANSWER = re.compile(
+_ANSWER = lazy_regex(
     rf"(?i)(?:(?:{any_of('before_answer')}) ?: *|- )?(?:(?:{any_of('answers')})\b[ \t./]*)+(?:\([^()]*\))?"
 )
-_QUERY_OR_ANSWER = re.compile(  # ? MI; Fever? No.
+_QUERY_OR_ANSWER = lazy_regex(  # ? MI; Fever? No.
     rf"(?<=[\s/(?])\?[ ]?\w|\?[ \t]{{1,40}}(?:(?i:{any_of('answers')})[ ]?(?:[.,;\t\n]|  |\Z)|[\[(☐☒☑])"
 )
-_STOP_IN_LINE = re.compile(r"\w[.!?](?:\s|$)")
-_JOINED_VALUE = re.compile(r"[A-Za-z]+-\d")  # Plt / Ct-64
-_ENDS_IN_ANSWER = re.compile(r"(?:[:?=\t-]|  ) *(?:\w+ )?\w+$")
+_STOP_IN_LINE = lazy_regex(r"\w[.!?](?:\s|$)")
+_JOINED_VALUE = lazy_regex(r"[A-Za-z]+-\d")  # Plt / Ct-64
+_ENDS_IN_ANSWER = lazy_regex(r"(?:[:?=\t-]|  ) *(?:\w+ )?\w+$")
 
 
 def sentence_end(text: str, start: int, column: int, outline: Outline) -> tuple[int, bool]:
     """The end of the sentence that begins at `start`, which is `column` characters into its line, and whether it
     was cut there for its length. The text has no line break but LF."""
-    if (ordinary := _ORDINARY.match(text, start)) and outline.is_in_prose():
+    if (ordinary := ORDINARY.match(text, start)) and outline.is_in_prose():
         return ordinary.end(), False
     limit = min(len(text), start + MAX_SENTENCE)
     line_start, position = start - column, start + 1
@@ -133,8 +133,8 @@ def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outl
     if len(next_line) < 60 and _ANSWER.fullmatch(BOX.sub("", next_line).strip()):
         if line.endswith((":", "?")) or (deeper and line.count(" ") < 8) or BOX.match(next_line):
             return True
-    if line.endswith(":") and line.count(" ") < 4 and next_line.count(" ") < 6:
-        if next_line.split()[0].lower() in layout_words("answer_starts"):
+    if (deeper or line.endswith(":")) and line.count(" ") < 4 and next_line.count(" ") < 12:
+        if next_line.split()[0].lower().rstrip(",.") in layout_words("answer_starts"):
             return True
     if line.endswith((":", "?", "!")) or _begins_item(next_line, line, outline):
         return False

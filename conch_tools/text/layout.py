@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from conch_tools import data
+from conch_tools.text.regexes import lazy_regex
 
 
 @cache
@@ -18,20 +19,20 @@ def any_of(name: str) -> str:
 
 
 TICKED = r"[\[(] ?[xX✓✔√] ?[\])]|\[ ?[*+•yY] ?\]|(?<!\w)_{1,3}[xX✓]_{1,3}|[☑☒⊠✓✔✅🗹🗷\uf0fe\uf0fd]"
-UNTICKED = r"\[[ _]{0,3}\]|\([ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8]"
-BOX = re.compile(f"{TICKED}|{UNTICKED}")
+UNTICKED = r"\[[ _]{0,3}\]|\((?!___)[ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8]"
+BOX = lazy_regex(f"{TICKED}|{UNTICKED}")
 _SYMBOLS = r"•‣⁃→⇒─-➿⬀-⯿\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff"  # shapes, dingbats, Word's bullets, emoji
 _NUMBER = (
     r"\(?(?:\d{1,5}|[a-h]|[ivx]{1,4})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{2})|#\d\d?[.):]?(?=\s)"
     rf"|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
 )
-MARKER = re.compile(rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")  # of a list's item
-_GAP = re.compile(
+MARKER = lazy_regex(rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")  # of a list's item
+_GAP = lazy_regex(
     rf"(?P<box>{BOX.pattern})|[|{_SYMBOLS}]+|\.{{4,}}|(?:\. ){{3,}}"
     r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>)"
 )
-_COLUMN_GAP = re.compile(r"[\t|]|   (?<![.?!]   )|  (?<![.,;:?! ]  )[^a-z]")
-_ROUND_BOX = re.compile(r"\([ _xX]{1,3}\)")
+_COLUMN_GAP = lazy_regex(r"  (?: (?<![.?!]   )|(?<![.,;:?! ]  )[^a-z])")
+_ROUND_BOX = lazy_regex(r"\([ _xX]{1,3}\)")
 
 Cell = tuple[int, int]
 
@@ -82,7 +83,7 @@ def _stripped(text: str, start: int, end: int) -> Cell:
 
 def has_cells(line: str) -> bool:
     """Whether a line is laid out in columns."""
-    if "\t" not in line and "|" not in line and "  " not in line:
+    if "\t" not in line and "|" not in line and not _COLUMN_GAP.search(line):
         return False
-    marker = MARKER.match(line)
-    return _COLUMN_GAP.search(line, marker.end() if marker else 0) is not None
+    item = line[marker.end() :] if (marker := MARKER.match(line)) else line
+    return "\t" in item or "|" in item or _COLUMN_GAP.search(item) is not None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from conch_tools import data
 from conch_tools.text.layout import BOX, MARKER, any_of, has_cells, layout_words
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import SUBHEADING, Headings, Label
 from conch_tools.text.tables import Header, read_header
 
@@ -19,12 +20,12 @@ SHORT_LINE = 8  # words
 _SECTIONS = data.word_lists("layout-words.tsv")  # for the lists of sections' names, which keep their `_`
 _FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SECTIONS["by_problem"]
 DRUG_LISTS = _SECTIONS["drug_lists"]
-_RULED = re.compile(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
-_BANNER = re.compile(r"[-=*~─━═]{4}")
+_RULED = lazy_regex(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
+_BANNER = lazy_regex(r"[-=*~─━═]{4}")
 # `Resp: 18` is a test, and no subheading.
-_VALUE_ALONE = re.compile(r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )")
-_WORD = re.compile(r"[a-z][a-z/]*")
-_NO_ALLERGIES = re.compile(rf"(?i)(?:{any_of('no_allergies')})(?:[ /]+(?:{any_of('allergies')}))*\.?")
+_VALUE_ALONE = lazy_regex(r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )")
+_WORD = lazy_regex(r"[a-z][a-z/]*")
+_NO_ALLERGIES = lazy_regex(rf"(?i)(?:{any_of('no_allergies')})(?:[ /]+(?:{any_of('allergies')}))*\.?")
 
 
 class Line(NamedTuple):

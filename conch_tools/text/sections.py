@@ -21,7 +21,7 @@ _SECTION_COLUMNS = ("section", "name", "section_name", "category")
 
 _LABEL = re.compile(
     rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
-    (?P<words>(?:[^\W_]|[\u0300-\u036f]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )
+    (?P<words>(?:[^\W_]{{1,{MAX_LABEL}}}+|[\u0300-\u036f]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )
     |(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
     (?:[*=_>\]~]{{1,40}}|-{{2,40}})? (?:\ {{0,3}}(?=[:;–-]))?
     (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)
@@ -55,7 +55,7 @@ class Headings:
 
     def label_at(self, text: str, position: int) -> Label | None:
         match = _MAY_END_LABEL.match(text, position) and _LABEL.match(text, position)
-        if not match:
+        if not match or len(match["words"]) > MAX_LABEL:
             return None
         words, end = match["words"].strip(), position + len(match[0].rstrip())
         mark = match["mark"][:1].replace("–", "-") or ("" if match["gap"] is None else "\t")
@@ -84,6 +84,8 @@ class Headings:
         words, known = key.split(), _bundled()
         if not words or len(words) > 10:
             return None
+        if key in known:
+            return known[key]
         before, after = _keys("before_heading"), _keys("after_heading")
         first = next((n for n, word in enumerate(words) if word not in before), len(words) - 1)
         last = next((n for n in range(len(words), 0, -1) if words[n - 1] not in after), 1)
@@ -104,9 +106,9 @@ class Headings:
 def _by_wildcard(words: list[str]) -> str | None:
     if "family" in words[1:] and words[-1] == "history" and "and" in words:
         return "history"  # `Past medical, family and social history`
-    for (head, tail), section in _wildcards().items():
-        if len(words) > len(head) + len(tail) and words[len(words) - len(tail) :] == list(tail):
-            if words[: len(head)] == list(head) and (head or len(words) <= len(tail) + 1):
+    for head, tail, section in _wildcards():
+        if words[: len(head)] == head and words[len(words) - len(tail) :] == tail:
+            if len(words) > len(head) + len(tail) and (head or len(words) == len(tail) + 1):
                 return section
     return None
 
@@ -141,8 +143,10 @@ def _bundled() -> dict[str, str]:
 
 
 @cache
-def _wildcards() -> dict[tuple[tuple[str, ...], ...], str]:
-    return {tuple(tuple(part.split()) for part in key.split("*")): s for key, s in _bundled().items() if "*" in key}
+def _wildcards() -> list[tuple[list[str], list[str], str]]:
+    """The words before and after each heading's `*`, and its section."""
+    parts = ((key.partition("*"), section) for key, section in _bundled().items() if "*" in key)
+    return [(head.split(), tail.split(), section) for (head, _, tail), section in parts]
 
 
 @cache

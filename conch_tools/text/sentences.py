@@ -7,7 +7,7 @@ from typing import cast
 
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.batch import Tokenizer
-from conch_tools.text.boundaries import LOOKAHEAD, LOOKBEHIND, MAX_SENTENCE, sentence_end
+from conch_tools.text.boundaries import LOOKAHEAD, LOOKBEHIND, MAX_SENTENCE, ORDINARY, sentence_end
 from conch_tools.text.outline import Outline
 from conch_tools.text.sections import Headings, load_headings
 from conch_tools.text.spacing import nonspace_length
@@ -115,6 +115,13 @@ class _Splitter:
             else:
                 outline.end_sentence(plain, is_heading, _LINE_END.match(text, end) is not None)
             position = end
+            # The rest of a line of prose changes nothing in the outline.
+            if not (is_heading or is_cut) and outline.is_in_prose() and outline.section != "allergies":
+                while position < certain and (ordinary := ORDINARY.match(text, position)):
+                    yield self.held
+                    start, end = ordinary.span(1)
+                    self.column, position = self.column + start - position, end
+                    self.held = self._sentence(written[start:end], ordinary[1], start, False)
         self.read = min(position, LOOKBEHIND)
         self.unread, self.offset = written[position - self.read :], self.offset + position - self.read
         if final and self.held:

@@ -4,13 +4,14 @@ import re
 from typing import NamedTuple
 
 from conch_tools.text.layout import BOX, Cell, cells, layout_words
+from conch_tools.text.regexes import lazy_regex
 
 MAX_COLUMNS = 40
 MAX_HEADER_CELL = 40  # characters
-_DATE_OR_TIME = re.compile(
+_DATE_OR_TIME = lazy_regex(
     r"\d{1,4}[-/]\d\d?\b|\d\d?\.\d\d?\.\d|\d\d?:\d\d|[012]\d[0-5]\d$|\d\d?[- ][A-Z][A-Za-z]{2}|[A-Z][a-z]{2} \d|\[|___"
 )
-_VALUE = re.compile(r"\d|:")
+_VALUE = lazy_regex(r"\d|:")
 
 
 class Header(NamedTuple):

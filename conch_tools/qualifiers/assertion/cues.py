@@ -1,58 +1,31 @@
-"""Finding the cues of many sentences at once, whatever their case and spacing.
-
-Cues are matched over pieces, which are finer than tokens: `pain-free` has three, and `doesn't` is the piece `not`.
-"""
+"""Finding the cues of many sentences at once, with a trie whose nodes are made when a text first reaches them."""
 
 import re
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, reduce
+from operator import contains
 from typing import NamedTuple
 
 import numpy as np
 
-from conch_tools import data
+from conch_tools.qualifiers.assertion.pieces import ANY_NUMBER, WORDS, PieceArrays, is_number, keys_of
 from conch_tools.storage.matrices import Array
-from conch_tools.text.batch import Batch
-from conch_tools.text.phrase_table import Matches, PhraseTable, key_hashes
+from conch_tools.text.phrase_table import Matches
 
-WORDS = data.word_lists("assertion-words.tsv")
-ANY_NUMBER = "<n>"
 # The marks of structure, numbered like cues. A break is a dash or a gap between cells.
-OPEN, CLOSE, COLON, BREAK, STOP = STRUCTURE = range(5)
+OPEN, CLOSE, COLON, BREAK, STOP = range(5)
+LIMIT, TRIGGER = 1, 2  # what a node's cue can be
+CHOICE = re.compile(r"\{([^{}]*)\}")  # `{is|was|}`
+SEPARATORS = ":?=-|.>"
+MAX_TRAILING = 4  # words after an answer: `denies any history of this`
 
-_PIECE = re.compile(
-    r"[a-z]+n['’]t\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:[/\\][a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|['’]s\b|<n>|[^\s\ufeff]",
-    re.IGNORECASE,
-)
-_SPELLINGS = {written: meant.split("_") for written, meant in (pair.split("=") for pair in WORDS["spellings"])}
-_MARKS = {"(": OPEN, "[": OPEN, ")": CLOSE, "]": CLOSE, ":": COLON, "-": BREAK, "|": BREAK, ".": STOP, "?": STOP}
-_SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
+_CONTINUES = 4
+_ROOT = 3  # so that the numbers of cues come after those of the marks; node 0 matches nothing
+_MARKS = np.full(256, -1)
+_MARKS[list(b"([)]:-|.?")] = OPEN, OPEN, CLOSE, CLOSE, COLON, BREAK, BREAK, STOP, STOP
 
-
-def pieces_of(run: str) -> list[tuple[str, int, int]]:
-    """The key, start and end of each piece in a run of non-space characters."""
-    word = run.rstrip(",.;:").lower()
-    if len(word) > 1 and run.isascii() and word.isalpha() and word not in _SPELLINGS and len(run) - len(word) < 2:
-        return [(word, 0, len(word))] + ([(run[-1], len(word), len(run))] if len(run) > len(word) else [])
-    pieces = []
-    for piece in _PIECE.finditer(run):
-        key = piece[0].lower()
-        if not key.isalnum():
-            key = key.translate(_SAME_MARKS)
-            key = key.replace(".", "") if key[0].isalpha() else key
-        for meant in _SPELLINGS.get(key.replace("'", "") if key.endswith("n't") else key, (key,)):
-            pieces.append((meant, *piece.span()))
-    return pieces
-
-
-def cue_key(cue: str) -> str:
-    """What all spellings of one cue share: its pieces, between spaces."""
-    if cue.isascii() and cue.replace(" ", "").isalpha() and _SPELLINGS.keys().isdisjoint(words := cue.lower().split()):
-        return " ".join(words)
-    return " ".join(key for run in cue.split() for key, _, _ in pieces_of(run))
-
-
-def is_number(key: str) -> bool:
-    return key[:1].isdigit() or key in WORDS["numbers"]
+Edges = dict[str, list[tuple[int, str]]]  # by the next piece, or "" at the end: a rule's number and its cue's rest
 
 
 class Events(NamedTuple):
@@ -60,66 +33,129 @@ class Events(NamedTuple):
 
     first: Array  # pieces
     stop: Array
-    cue: Array  # a number from STRUCTURE, or a cue's
+    cue: Array  # a mark's number, or twice a node, plus one for a trigger
+    is_answer: Array
 
 
-class CueFinder:
-    """Finds every limit, and the leftmost, then longest, triggers. They are numbered in that order, after STRUCTURE."""
+class CueTrie:
+    def __init__(self, cues: Iterable[tuple[int, str]], kind: Callable[[list[int]], int]) -> None:
+        """Each cue comes with its rule's number. `kind` says whether the rules of a cue make it a limit or trigger."""
+        self._kind, self._kinds = kind, array("b", bytes(_ROOT + 1))
+        self._edges: list[Edges] = [{}] * _ROOT + [_edges(cues)]
+        self._children: dict[tuple[int | str, ...], int] = {}
+        self._step = lru_cache(1 << 16)(self._child)
+        self.parents = [0] * (_ROOT + 1)
 
-    def __init__(self, limits: Sequence[str], triggers: Sequence[str]) -> None:
-        self.first_trigger = len(STRUCTURE) + len(limits)
-        numbers: dict[str, list[int]] = {}
-        for number, cue in enumerate([*limits, *triggers], len(STRUCTURE)):
-            numbers.setdefault(cue, [-1, -1])[number >= self.first_trigger] = number
-        self._numbers = np.array(list(numbers.values()), np.intp).reshape(-1, 2)
-        self._is_suffix = np.array([cue.startswith("- ") for cue in numbers], np.bool_)  # `-free`, `-ve`
-        phrases = [(cue.split(" "), row) for row, cue in enumerate(numbers)]
-        self._literal = PhraseTable.of(phrase for phrase in phrases if ANY_NUMBER not in phrase[0])
-        self._numbered = PhraseTable.of(phrase for phrase in phrases if ANY_NUMBER in phrase[0])
+    def node(self, keys: Iterable[str]) -> int:
+        return reduce(self._step, keys, _ROOT)
 
-    def find(self, batch: Batch) -> Events:
-        """`batch` has pieces for tokens."""
-        both = (
-            self._literal.find(batch, batch.lexicon.table(_hashes)),
-            self._numbered.find(batch, batch.lexicon.table(_hashes_of_numbers)),
+    def rules_at(self, node: int) -> list[int]:
+        return [number for number, _ in self._edges[node].get("", ())]
+
+    def _child(self, node: int, key: str) -> int:
+        edges = self._edges[node]
+        symbols = [key] if key and key in edges else []
+        symbols += [ANY_NUMBER] if ANY_NUMBER in edges and is_number(key) else []
+        if not symbols:
+            return 0
+        child = self._children.setdefault((node, *symbols), len(self._edges))
+        if child == len(self._edges):
+            self._edges.append(own := _edges(rest for symbol in symbols for rest in edges[symbol]))
+            self.parents.append(node)
+            self._kinds.append(self._kind(self.rules_at(child)) | _CONTINUES * any(own))
+        return child
+
+    def _first_nodes(self, keys: list[str]) -> Array:
+        edges = self._edges[_ROOT]
+        return np.array(
+            [self._child(_ROOT, key) if key in edges or is_number(key) else 0 for key in map(str.lower, keys)], np.intp
         )
-        first, stop, rows = map(np.concatenate, zip(*both, strict=True))
-        order = np.lexsort((-stop, first)) if len(both[1].first) else slice(None)
-        found = Matches(first[order], stop[order], rows[order])
-        apart = batch.starts[np.minimum(found.first + 1, len(batch) - 1)] > batch.ends[found.first]
-        found = found.where(~(self._is_suffix[found.value] & apart))  # the list item `- free`
-        limits, triggers = (found._replace(value=own).where(own >= 0) for own in self._numbers[found.value].T)
-        marks, gaps = _structure(batch)
-        kinds = marks, limits.where(slice(None, None, -1)), triggers.apart(), gaps
-        first, stop, cue = map(np.concatenate, zip(*kinds, strict=True))
+
+    def find(self, pieces: PieceArrays) -> Events:
+        """Every limit and mark, and the leftmost, then longest, triggers."""
+        nodes = pieces.lexicon.table(self._first_nodes)[pieces.words]
+        first, parted, size = np.flatnonzero(nodes), pieces.begins | pieces.after_gap, 1
+        nodes, numbers, limits, triggers = nodes[first], pieces.lexicon.table(_are_numbers), [], []
+        while size == 1 or len(first):
+            kinds = np.array(self._kinds)[nodes]
+            limits.append(Matches(first, first + size, 2 * nodes).where(kinds & LIMIT > 0))
+            triggers.append(Matches(first, first + size, 2 * nodes + 1).where(kinds & TRIGGER > 0))
+            going = (kinds >= _CONTINUES) & ~parted[first + size]
+            first, nodes = first[going], nodes[going]
+            edges, keys = map(self._edges.__getitem__, nodes.tolist()), pieces.keys[first + size]
+            going = np.fromiter(map(contains, edges, keys), np.bool_) | numbers[pieces.words[first + size]]
+            first, nodes = first[going], np.fromiter(map(self._step, nodes[going].tolist(), keys[going]), np.intp)
+            first, nodes, size = first[nodes > 0], nodes[nodes > 0], size + 1
+        found = Matches(*map(np.concatenate, zip(*reversed(triggers), strict=True)))
+        found = found.where(np.argsort(found.first, kind="stable"))
+        found = found.where(~_is_other_dash(pieces, found.first, found.stop)).apart()
+        marks, gaps = _structure(pieces)
+        first, stop, cue = map(np.concatenate, zip(marks, *limits, found, gaps, strict=True))
+        is_answer = np.zeros(len(first), np.bool_)
+        is_answer[len(first) - len(gaps.first) - len(found.first) :][: len(found.first)] = _is_answer(pieces, found)
         order = np.argsort(stop, kind="stable")
-        return Events(first[order], stop[order], cue[order])
+        return Events(first[order], stop[order], cue[order], is_answer[order])
 
 
-def _structure(batch: Batch) -> tuple[Matches, Matches]:
+def _edges(cues: Iterable[tuple[int, str]]) -> Edges:
+    edges: Edges = {}
+    for number, cue in dict.fromkeys(cues):
+        for key, rest in _beginnings(cue):
+            edges.setdefault(key, []).append((number, rest))
+    return edges
+
+
+def _beginnings(cue: str) -> Iterator[tuple[str, str]]:
+    """Each piece that the cue may begin with, and what must then follow."""
+    if choice := cue.startswith("{") and CHOICE.match(cue):
+        for option in dict.fromkeys(map(str.strip, choice[1].split("|"))):
+            yield from _beginnings(f"{option}{cue[choice.end() :]}".lstrip())
+    else:
+        word, _, rest = cue.partition(" ")
+        key, *others = keys_of(word) or [""]
+        yield key, " ".join([*others, rest]).strip() if others else rest
+
+
+def _are_numbers(keys: list[str]) -> Array:
+    return np.fromiter(map(is_number, map(str.lower, keys)), np.bool_)
+
+
+def _are_trailing(keys: list[str]) -> Array:
+    return np.fromiter(map(WORDS["after_answer"].__contains__, map(str.lower, keys)), np.bool_)
+
+
+def _is_other_dash(pieces: PieceArrays, first: Array, stop: Array) -> Array:
+    """The hyphen of `x-ray` is no minus sign, and the list item `- free` is not the suffix `-free`."""
+    touches = pieces.touch(first)
+    is_hyphen = touches & pieces.touch(first - 1) & (pieces.marks[first - 1] == 0) & (pieces.marks[first + 1] == 0)
+    found: Array = pieces.is_among(first, "-") & np.where(stop == first + 1, is_hyphen, ~touches)
+    return found
+
+
+def _is_answer(pieces: PieceArrays, cues: Matches) -> Array:
+    """The `no` of `Rash: no, cough: yes` and the sign of `Rash (-), cough` say nothing about what follows them."""
+    first, stop, is_among = cues.first, cues.stop, pieces.is_among
+    is_sign, gap_before, gap_after = pieces.marks[first] > 0, pieces.after_gap[first], pieces.after_gap[stop]
+    is_letter = (pieces.starts[stop] - pieces.starts[first] == 1) & pieces.touch(stop)  # the `n` of `n/v`
+    end, trailing = stop, pieces.lexicon.table(_are_trailing)
+    for _ in range(MAX_TRAILING):
+        end = end + (trailing[pieces.words[end]] & ~pieces.begins[end] & ~is_sign)
+    ends_clause = pieces.begins[end] | is_among(end, ".,;)]|") | (is_among(stop, "/") & ~is_sign & ~is_letter)
+    is_labelled = is_among(stop + 1, ":") & ~pieces.begins[stop + 1]
+    is_asked = (is_among(first - 1, SEPARATORS) | gap_before) & (gap_after | is_among(stop, "(-") | is_labelled)
+    stands_apart = gap_after & ((stop > first + 1) | gap_before)  # a dash is mostly just a dash
+    found: Array = ~pieces.begins[first] & (ends_clause | np.where(is_sign, stands_apart, is_asked))
+    return found
+
+
+def _structure(pieces: PieceArrays) -> tuple[Matches, Matches]:
     """The marks, and the gaps between cells, which hold no piece."""
-    kinds = batch.per_token(_kinds_of_marks)
-    at = np.flatnonzero(kinds[:-1] >= 0)
-    joined = batch.starts[at + 1] == batch.ends[at]
-    at = at[~joined | (kinds[at] < BREAK) | (kinds[at + 1] == BREAK)]  # not the hyphen of `x-ray`
-    is_short = (batch.ends[at - 1] - batch.starts[at - 1] <= 3) & (batch.ends[at - 1] == batch.starts[at])
-    at = at[~(is_short & (batch.words[at] == batch.lexicon.number(".")))]  # St. John's wort
-    if len(batch) and kinds[-1] >= 0:
-        at = np.append(at, len(batch) - 1)
-    gaps = (
-        np.flatnonzero((np.diff(batch.cell_of) != 0) & (batch.cell_of[:-1] >= 0) & (np.diff(batch.sentence_of) == 0))
-        + 1
-    )
-    return Matches(at, at + 1, kinds[at]), Matches(gaps, gaps, np.full(len(gaps), BREAK))
-
-
-def _kinds_of_marks(keys: list[str]) -> Array:
-    return np.array([_MARKS.get(key, -1) for key in keys], np.int8)
-
-
-def _hashes(keys: list[str]) -> Array:
-    return key_hashes(keys)
-
-
-def _hashes_of_numbers(keys: list[str]) -> Array:
-    return key_hashes(ANY_NUMBER if is_number(key) else key for key in keys)
+    at = np.flatnonzero(pieces.marks)
+    kinds = _MARKS[pieces.marks[at]]
+    is_joined = pieces.touch(at) & (kinds >= BREAK) & ~pieces.is_among(at + 1, "-|")  # the hyphen of `x-ray`
+    is_short = (pieces.ends[at - 1] - pieces.starts[at - 1] <= 3) & pieces.touch(at - 1)  # St. John's wort
+    is_short &= ~pieces.is_among(at - 2, "/")
+    marks = Matches(at, at + 1, kinds).where((kinds >= 0) & ~is_joined & ~(is_short & pieces.is_among(at, ".")))
+    gaps = np.flatnonzero(pieces.after_gap)
+    gaps = gaps[pieces.cells[gaps - 1] >= 0]
+    return marks, Matches(gaps, gaps, np.full(len(gaps), BREAK))

@@ -1,17 +1,18 @@
 """What the boxes of a form, and the marks in a table's columns, say about each cell's text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from conch_tools.qualifiers.assertion.cues import WORDS
+from conch_tools.qualifiers.assertion.pieces import WORDS
 from conch_tools.text.layout import BOX, TICKED, cells
+from conch_tools.text.regexes import lazy_regex
 
 UNTICKED, UNANSWERED = "<unticked>", "unknown"  # as cues
-_TICK = re.compile(f"{TICKED}|[xX+*]")
-_BLANK = re.compile(r"(?<!\w)_{2,5}(?!\w)")
-_LAST_OPTION = re.compile(rf"(?i)(?<=[\s:?])(?:{'|'.join(sorted(WORDS['options']))})$")
+_TICK = lazy_regex(f"{TICKED}|[xX+*]")
+_BLANK = lazy_regex(r"(?<!\w)_{2,5}(?!\w)")
+_DETAIL = lazy_regex(r"(?s)(?<=[a-z]) ?[:,(].*")  # Quit (year: 2009)
+_LAST_OPTION = lazy_regex(rf"(?i)(?<=[\s:?])(?:{'|'.join(sorted(WORDS['options']))})$")
 
 
 class Answer(NamedTuple):
@@ -55,7 +56,7 @@ def _kinds(text: str, places: Sequence[tuple[int, int]]) -> Iterator[_Cell]:
         written = text[start:end]
         if BOX.fullmatch(written):
             yield _Cell(start, end, "box", written)
-        elif (key := written.lower().strip(" .,;/")) in WORDS["options"]:
+        elif (key := _DETAIL.sub("", written.lower()).strip(" .,;/")) in WORDS["options"]:
             yield _Cell(start, end, "option", key)
         elif (option := _LAST_OPTION.search(written)) and BOX.match(text[end : end + 8].lstrip()):  # Fever: Yes [ ]
             yield _Cell(start, start + option.start(), "text", "")

@@ -1,10 +1,13 @@
 """What the words beside a cue say about it: whether it is an answer, a sign, cancelled, or linked to a mention."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from conch_tools.qualifiers.assertion.cues import WORDS, is_number
+from conch_tools.qualifiers.assertion import cues
+from conch_tools.qualifiers.assertion.pieces import WORDS, is_number
 from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, LabelRules
+from conch_tools.schema import SOCIAL
 from conch_tools.text.units import unit_words
 
 MAX_LINKED = 40  # pieces between a `next`, `previous`, `answer` or `lead` cue and a mention
@@ -16,9 +19,8 @@ Extent = tuple[int, int]
 Found = dict[int, Extent]  # for the bit of each effect, the cue that gives it
 
 _DOSE = WORDS["dose"] | unit_words("dose", "count", "time")
-_SEPARATORS = frozenset(":?=-|.>")
+_SEPARATORS = frozenset(cues.SEPARATORS)
 _TRANSPARENT = frozenset(["-", "'s", "'", '"', "*", "“", "”", ">"])
-_CLAUSE_ENDS = frozenset(".,;)]|/")
 _LISTED_WITH_COMMAS = ALL_EFFECTS & ~(BITS["absent"] | BITS["historical"] | BITS["conditional"])
 
 
@@ -30,9 +32,10 @@ class Pieces(NamedTuple):
     starts: Sequence[int]
     ends: Sequence[int]
     cells: Sequence[int]
-    firsts: Sequence[int]  # these three are of the events
+    firsts: Sequence[int]  # these four are of the events
     stops: Sequence[int]
     cues: Sequence[int]
+    is_answer: Sequence[int]
     triggers: Sequence[int]  # the events that are triggers
 
 
@@ -71,6 +74,11 @@ class Passage:
         is_joined = keys[first] != "-" or ends[first] == starts[stop]
         return is_joined and starts[first] > ends[first - 1] and not keys[first - 1][0].isdigit()
 
+    def _is_slashed(self, first: int, start: int) -> bool:
+        """Whether only words and slashes, with no space, lead up to a mention: the sign of `-n/v/d` is for all."""
+        between = self.pieces.text[self.pieces.starts[first] : self.pieces.starts[start]]
+        return first == start or (between.endswith("/") and between.replace("/", "").isalpha())
+
     def _closes_list(self, end: int, between: Sequence[str]) -> bool:
         """Whether a mention after a comma is an item: `Stop A, B and C`, unlike `Stop A, B as before`."""
         after = without_brackets(self.pieces.keys[end : min(end + MAX_LINKED, self.stop)], "")
@@ -91,7 +99,7 @@ class Passage:
         while effects:
             effect, item_words = effects & -effects, 0
             effects ^= effect
-            for key in between:
+            for before, key in pairwise(["", *between]):
                 if links.get(key, 0) & effect or key in _TRANSPARENT:
                     continue
                 if key == "," and not (commas and effect & _LISTED_WITH_COMMAS):
@@ -99,8 +107,8 @@ class Passage:
                 if key == "/" and has_dose and not item_words:
                     continue
                 if self.rules.limit(key).resume & effect:
-                    if not item_words:
-                        break
+                    if not item_words and not (before == "," != key and between.count(",") > 1):
+                        break  # but not at the `, and` of a list
                     item_words = 0
                 elif not (has_dose and is_dose(key)):
                     item_words += 1
@@ -119,20 +127,13 @@ class Passage:
     def _breaks_line(self, piece: int) -> bool:
         return "\n" in self.pieces.text[self.pieces.ends[piece - 1] : self.pieces.starts[piece]]
 
-    def _is_answer(self, event: int) -> bool:
-        """The `no` of `Rash: no, cough: yes` and the sign of `Rash (-), cough` say nothing about what follows them."""
-        _, keys, _, _, cells, firsts, stops, _, _ = self.pieces
-        first, stop = firsts[event], stops[event]
-        if first == self.first:
-            return False
-        is_sign = not keys[first][0].isalnum()
-        if stop == self.stop or (keys[stop] in _CLAUSE_ENDS and not (is_sign and keys[stop] == "/")):
+    def _answers(self, event: int) -> bool:
+        """Whether a cue is an answer, as it is with words after it in `Tobacco: denies any use`."""
+        keys, first = self.pieces.keys, self.pieces.firsts[event]
+        if self.pieces.is_answer[event]:
             return True
-        is_asked = keys[first - 1] in _SEPARATORS or cells[first] != cells[first - 1]
-        if is_sign:  # a dash is mostly just a dash
-            return cells[stop] != cells[stop - 1] and (stop > first + 1 or cells[first] != cells[first - 1])
-        is_labelled = ":" in keys[stop + 1 : min(stop + 2, self.stop)]
-        return is_asked and (cells[stop] != cells[stop - 1] or keys[stop] in "(-" or is_labelled)
+        is_habit = self.rules.label == SOCIAL and keys[first].isalpha()
+        return is_habit and first > self.first and (keys[first - 1] in _SEPARATORS or self._breaks_line(first))
 
     def _asks(self, phrase: Extent, answer: int) -> bool:
         """Whether the mention is what an answer is about."""
@@ -142,14 +143,13 @@ class Passage:
             keys[at - 1] in WORDS["before_answer"] or keys[at - 1] in _SEPARATORS or keys[at - 1] == "("
         ):
             at -= 1
-        if at == answer and cells[at] == cells[at - 1]:
+        if at == answer and cells[at] == cells[at - 1] and not self._breaks_line(at):
             return at <= end
-        if (all(key.isalpha() for key in keys[at:answer]) and cells[at - 1] == cells[answer]) or cells[at - 1] != cells[
-            end - 1
-        ]:
+        runs_on = at < answer and all(map(str.isalpha, keys[at:answer])) and cells[at - 1] == cells[answer]
+        if runs_on or cells[at - 1] != cells[end - 1]:
             return False
         between = [key for key in without_brackets(keys[end:at], "") if key not in WORDS["after_question"]]
-        if "?" in keys[at:answer]:
+        if "?" in keys[at:answer] or (keys[self._after_marker()] in WORDS["questions"] and ":" in keys[at:answer]):
             return _SEPARATORS.isdisjoint(key for key in between if key != "-")
         if start > self.first and keys[start - 1] in WORDS["not_asked"] and keys[start - 2] not in WORDS["asked"]:
             return False
@@ -162,6 +162,8 @@ class Passage:
         keys, cells = self.pieces.keys, self.pieces.cells
         head = self._after_marker()
         heads = (start - head <= 3 and (start == head or cells[start] == cells[head])) or keys[start - 1] == "("
+        if cells[first] != cells[first - 1] and cells[head] != cells[first - 1]:
+            return heads
         set_apart = cells[first] != cells[first - 1] or keys[first - 1] in "-([:,." or is_dose(keys[first - 1])
         return (
             heads
@@ -201,7 +203,7 @@ def is_dose(key: str) -> bool:
 def after_separator(between: list[str], links: dict[str, int]) -> list[str]:
     """The words from a cue back to a mention, without the comma or dash of `Plavix, now stopped`."""
     at = next((n for n, key in enumerate(between) if key not in links), len(between))
-    return between[:at] + between[at + 1 :] if between[at : at + 1] in ([","], [":"], ["|"]) else between
+    return between[:at] + between[at + 1 :] if between[at : at + 1] in ([","], [":"], [";"], ["|"]) else between
 
 
 def without_brackets(keys: Sequence[str], for_open: str) -> list[str]:

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, partial, reduce
+from functools import lru_cache, partial, reduce
 from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.qualifiers.assertion.cues import STRUCTURE, CueFinder, cue_key, pieces_of
-from conch_tools.qualifiers.assertion.screen import EVERY_LABEL, Screen
+from conch_tools.qualifiers.assertion.cues import CHOICE, LIMIT, TRIGGER, CueTrie
+from conch_tools.qualifiers.assertion.pieces import keys_of
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_cells
-from conch_tools.text.batch import Tokenizer
 
 BUNDLED = data.ENGLISH / "assertion-rules.tsv"
 MAX_CUE_CHARACTERS = 100
@@ -29,15 +28,19 @@ WORD_LISTS = ("link", "filler", "cancel")
 PLACES = ("section", "column")
 REACHES = (*AHEAD, *BEHIND, *LIMITS, *WORD_LISTS, *PLACES)
 EVERY_CUE = "*"
+DRUG = "drug"  # the label of rows that are also for a treatment with an RxNorm code
 _OFF = -1
+_CUE = re.compile(r"(?:[^|{]+|\{[^{}]*\}|\{)+")
+_KINDS = dict.fromkeys(LIMITS, LIMIT) | dict.fromkeys(AHEAD + BEHIND, TRIGGER)
 _PUNCTUATION = {",": "resume", "/": "resume", ";": "end"}
 
 
 class Rule(NamedTuple):
-    cue: str  # as `cue_key` gives it, or the name of a section or column
+    cues: Sequence[str]  # or the names of sections or columns
     effects: int  # none for a cue to ignore, and _OFF for one to remove
     reach: str
-    labels: frozenset[str]
+    labels: frozenset[str] = frozenset()
+    is_sites: bool = False
 
 
 class Meaning:
@@ -52,57 +55,74 @@ class Meaning:
         self.beside = self.next | self.prefix | self.sign | self.inside
         self.ahead = self.forward | self.clause | self.split | self.lead | self.beside
         self.behind = self.backward | self.previous | self.answer | self.entry
+        # As bits: whether it reaches what follows, what precedes, and what precedes if it is an answer.
+        self.sides = bool(self.ahead) | bool(self.backward | self.previous | self.entry) << 1 | bool(self.answer) << 2
 
 
 class LabelRules(dict[int, Meaning]):
     """The rules for the mentions of one label. It maps the number of a cue to its meaning."""
 
-    def __init__(self, rules: "RuleSet", label: str | None) -> None:
-        self._rules, self.label = rules, label
+    def __init__(self, rules: "RuleSet", label: str | None, is_drug: bool = False) -> None:
+        self._rules, self.label = rules, label if label in rules.labels else None
+        self._labels = {label, DRUG} if is_drug else {label}
         self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # and their effects
-        for cue, effects, reach, _ in self._own(rules.listed):
-            self.words[reach][cue] = self.words[reach].get(cue, 0) | effects
+        for rule in self._own(rules.listed):
+            for cue in rule.cues:
+                self.words[rule.reach][cue] = self.words[rule.reach].get(cue, 0) | rule.effects
         self.has_fillers = reduce(or_, self.words["filler"].values(), 0)
+        self.limit = lru_cache(4096)(lambda key: self[2 * rules.trie.node([key])])
+        self.trigger = lru_cache(4096)(lambda cue: self[2 * rules.trie.node(keys_of(cue)) + 1])
 
     def _own(self, rules: Iterable[Rule]) -> list[Rule]:
-        return [rule for rule in rules if not (rule.labels and self.label) or self.label in rule.labels]
+        """A span without a known label gets every row, but for the bundled ones that only a drug can take."""
+        if self.label is None:
+            return [rule for rule in rules if rule.is_sites or rule.labels != {DRUG}]
+        return [rule for rule in rules if not rule.labels or self._labels & rule.labels]
 
     def __missing__(self, cue: int) -> Meaning:
         """A trigger without a row for this label counts as the longest one that it begins with: `no more` as `no`."""
-        rules = self._rules.by_number[cue]
-        own, key = self._own(rules), rules[0].cue if cue >= self._rules.finder.first_trigger else ""
-        while not own and (key := key.rpartition(" ")[0]):
-            own = self._own(self._rules.by_number[self._rules.triggers.get(key, 0)])
+        node, is_trigger = divmod(cue, 2)
+        rules = self._rules.at(node, TRIGGER if is_trigger else LIMIT)
+        own = self._own(rules)
+        while is_trigger and rules and not own and (node := self._rules.trie.parents[node]):
+            own = self._own(self._rules.at(node, TRIGGER))
         self[cue] = Meaning(own)
         return self[cue]
 
-    def limit(self, key: str) -> Meaning:
-        return self[self._rules.limits.get(key, 0)]
-
-    def trigger(self, key: str) -> Meaning:
-        return self[self._rules.triggers.get(key, 0)]
-
 
 class RuleSet:
-    """Rules arranged for look-up."""
+    """Rules arranged for look-up. A site's rows take the place of the bundled ones for the same cue."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        named = sorted(frozenset().union(*{rule.labels for rule in rules}))
-        self.labels = {label: 1 << min(n, 30) for n, label in enumerate(named)}  # a bit for each
-        self.listed = [rule for rule in rules if rule.reach in WORD_LISTS or rule.reach in PLACES]
-        self.sections = frozenset(rule.cue for rule in self.listed if rule.reach == "section")
-        marks = [Rule(mark, ALL_EFFECTS, reach, frozenset()) for mark, reach in _PUNCTUATION.items()]
-        limits, triggers = _by_cue([*marks, *rules], LIMITS), _by_cue(rules, AHEAD + BEHIND)
-        self.finder = CueFinder(list(limits), list(triggers))
-        self.by_number = [*([] for _ in STRUCTURE), *limits.values(), *triggers.values()]
-        self.limits = {cue: number for number, cue in enumerate(limits, len(STRUCTURE))}
-        self.triggers = {cue: number for number, cue in enumerate(triggers, self.finder.first_trigger)}
-        self.for_label = cache(partial(LabelRules, self))
-        self.pieces = Tokenizer(pieces_of)
-        common = {rule.cue for rule in self.listed} | limits.keys()
-        bits = cache(lambda labels: reduce(or_, map(self.labels.__getitem__, labels), 0) if labels else EVERY_LABEL)
-        giving = (rule for own in triggers.values() for rule in own if rule.effects)
-        self.screen = Screen(((rule.cue, rule.reach in BEHIND, bits(rule.labels)) for rule in giving), common, triggers)
+        self.labels = frozenset().union(*{rule.labels for rule in rules if rule.effects != _OFF})
+        self._rules = [*rules, *(Rule([mark], ALL_EFFECTS, reach) for mark, reach in _PUNCTUATION.items())]
+        in_trie = (own for own in enumerate(self._rules) if own[1].reach in _KINDS or own[1].is_sites)
+        self.trie = CueTrie(
+            ((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues), self._kind
+        )
+        replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.is_sites for cue in rule.cues}
+        self.listed = [
+            rule._replace(
+                cues=[cue for cue in rule.cues if rule.is_sites or (cue, rule.reach in PLACES) not in replaced]
+            )
+            for rule in rules
+            if rule.reach not in _KINDS and rule.effects != _OFF
+        ]
+        self.sections = frozenset(cue for rule in self.listed if rule.reach == "section" for cue in rule.cues)
+        self.for_label = lru_cache(256)(partial(LabelRules, self))
+
+    def at(self, node: int, kind: int) -> list[Rule]:
+        """The rules that make the node's cue a limit, or a trigger."""
+        return [rule for rule in self._in_force(self.trie.rules_at(node)) if _KINDS[rule.reach] == kind]
+
+    def _in_force(self, numbers: list[int]) -> list[Rule]:
+        rules = [self._rules[number] for number in numbers]
+        if any(rule.is_sites for rule in rules):
+            rules = [rule for rule in rules if rule.is_sites or rule.cues[0] in _PUNCTUATION]
+        return [rule for rule in rules if rule.effects != _OFF and rule.reach in _KINDS]
+
+    def _kind(self, numbers: list[int]) -> int:
+        return sum({_KINDS[rule.reach] for rule in self._in_force(numbers)})
 
 
 class Rules(NamedTuple):
@@ -113,34 +133,36 @@ class Rules(NamedTuple):
 def load_rules(path: Path | None) -> Rules:
     """The bundled rules, with a site's rows in the place of those for the same cue."""
     if path is None:
-        return Rules(RuleSet(_read(BUNDLED)), None)
-    site = _read(path)
+        return Rules(RuleSet(read_rules(BUNDLED)), None)
+    site = [rule._replace(is_sites=True) for rule in read_rules(path)]
     if not site:
         raise InputError(f"{place(path)}: no rules under the header; add a row with a cue and its effect")
-    replaced = {(rule.cue, rule.reach in PLACES) for rule in site}
-    bundled = [] if any(rule[:2] == (EVERY_CUE, _OFF) for rule in site) else _read(BUNDLED)
-    kept = [rule for rule in bundled if (rule.cue, rule.reach in PLACES) not in replaced]
-    added = [rule for rule in site if rule.effects != _OFF]
-    return Rules(RuleSet(kept + added), RuleSet(added))
+    bundled = [] if any(EVERY_CUE in rule.cues and rule.effects == _OFF for rule in site) else read_rules(BUNDLED)
+    return Rules(RuleSet(bundled + site), RuleSet(site))
 
 
-def _read(path: Path) -> list[Rule]:
+def read_rules(path: Path) -> list[Rule]:
     rules = []
     for where, (cell, effects, reaches, labels) in read_cells(path, ["cue", "effect"], ["reach", "labels"]):
-        cues = [cue.strip() for cue in cell.split("|")] if cell.strip("| ") else [cell]
-        keys = list(map(cue_key, cues))
-        if not all(keys) or max(map(len, cues)) > MAX_CUE_CHARACTERS:
+        if cell.startswith("# ") and not effects:
+            continue
+        cues = list(map(str.strip, _CUE.findall(" ".join(cell.lower().split())))) or [cell]
+        if not all(cues) or any(
+            len(CHOICE.sub("x", cue)) > MAX_CUE_CHARACTERS for cue in cues if cue[MAX_CUE_CHARACTERS:]
+        ):
             raise InputError(f"{where}: the cue is empty or too long; give 1 to {MAX_CUE_CHARACTERS} characters")
-        only = frozenset(label.lower() for label in _items(labels))
+        only = frozenset(_items(labels.lower()))
         chosen = _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where)
         bits = _OFF if set(chosen) == {"off"} else reduce(or_, (BITS.get(effect, 0) for effect in chosen))
         for reach in _choices(reaches or "forward", REACHES, "reach", where):
-            rules += [Rule(key, bits, reach, only) for key in (map(column_name, cues) if reach in PLACES else keys)]
+            if reach not in _KINDS:
+                cues = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
+            rules.append(Rule(cues, bits, reach, only))
     return rules
 
 
 def _items(cell: str) -> list[str]:
-    return [item.strip() for item in re.split("[,;]", cell) if item.strip()]
+    return [item.strip() for item in cell.replace(";", ",").split(",") if item.strip()]
 
 
 def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> list[str]:
@@ -148,11 +170,3 @@ def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> li
     if not chosen or not all(item in allowed for item in chosen):
         raise InputError(f"{where}: the {column} is missing or unknown; choose from {', '.join(allowed)}")
     return chosen
-
-
-def _by_cue(rules: Iterable[Rule], reaches: Collection[str]) -> dict[str, list[Rule]]:
-    grouped: dict[str, list[Rule]] = {}
-    for rule in rules:
-        if rule.reach in reaches:
-            grouped.setdefault(rule.cue, []).append(rule)
-    return grouped

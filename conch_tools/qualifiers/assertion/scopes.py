@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import takewhile
 
-from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP, WORDS
+from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP
 from conch_tools.qualifiers.assertion.passage import (
     MAX_LINKED,
     Extent,
@@ -14,6 +14,7 @@ from conch_tools.qualifiers.assertion.passage import (
     after_separator,
     without_brackets,
 )
+from conch_tools.qualifiers.assertion.pieces import WORDS
 from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, EVERY_CUE, LabelRules, Meaning
 from conch_tools.text.layout import layout_words
 
@@ -38,7 +39,7 @@ class Scopes(Passage):
         for event in self.triggers:
             meaning = rules[pieces.cues[event]]
             self.ahead |= meaning.ahead
-            if meaning.backward or meaning.previous or meaning.entry or (meaning.answer and self._is_answer(event)):
+            if meaning.backward or meaning.previous or meaning.entry or (meaning.answer and self._answers(event)):
                 self.behind.append(event)
 
     def reaching(self, phrase: Extent, term: Extent | None, led: Found) -> Found:
@@ -60,7 +61,7 @@ class Scopes(Passage):
 
     def exempt(self, phrase: Extent) -> int:
         """The effects of a section that the mention is free from: by words before it, or a label of its own cell."""
-        _, keys, _, _, cells, firsts, stops, cues, _ = self.pieces
+        _, keys, _, _, cells, firsts, stops, cues, _, _ = self.pieces
         effects, outside = 0, []
         for event in range(self.events[0], bisect_right(stops, phrase[1], *self.events)):
             first, cue = firsts[event], cues[event]
@@ -95,6 +96,8 @@ class Scopes(Passage):
         for event in self.triggers:
             first, stop = self.pieces.firsts[event], self.pieces.stops[event]
             if start < stop <= end and ((meaning := self.rules[self.pieces.cues[event]]).ahead or meaning.behind):
+                if first == start and self.pieces.keys[first] in WORDS["of_finding"]:
+                    continue  # `not eating` and `absent reflexes` are themselves what was found
                 if first <= start and stop < end:
                     start = stop
                 elif stop == end and first > start:
@@ -103,14 +106,14 @@ class Scopes(Passage):
 
     def _from_before(self, found: Found, phrase: Extent, term: Extent, led: Found) -> None:
         """Walk from the mention to the sentence's start, closing each effect at the first of its limits."""
-        _, keys, starts, ends, _, firsts, stops, cues, _ = self.pieces
+        _, keys, starts, ends, _, firsts, stops, cues, _, _ = self.pieces
         rules, (low, high), start = self.rules, self.events, term[0]
         is_open, settled, depth, in_clause = ALL_EFFECTS, 0, 0, ALL_EFFECTS
         earliest = starts[min(start, self.stop - 1)] - MAX_SCOPE
         for event in range(bisect_right(stops, phrase[1], low, high) - 1, (low if led else self.triggers[0]) - 1, -1):
             first, stop, cue = firsts[event], stops[event], cues[event]
             if stop > start:  # inside the term, though a limit such as `, mild` may run on into it
-                if rules[cue].inside and first >= phrase[0] - 1:
+                if rules[cue].inside:
                     self._give(found, rules[cue].inside, first, stop)
                 if first >= start or stop > term[1] or cue <= STOP:
                     continue
@@ -135,7 +138,7 @@ class Scopes(Passage):
                         scope |= meaning.split & is_open
                     near = self._beside(meaning, first, stop, phrase, term) if meaning.beside else 0
                     if (scope or near) and not (
-                        meaning.answer & _ABSENT and first < phrase[0] and self._is_answer(event)
+                        meaning.answer & _ABSENT and first < phrase[0] and self.pieces.is_answer[event]
                     ):
                         self._give(found, scope | near, first, stop)
             else:
@@ -155,13 +158,13 @@ class Scopes(Passage):
             effects |= self._linked(meaning.next, between, "," not in between or self._closes_list(phrase[1], between))
         if meaning.prefix and (stop, stop + 1) in (term, (term[0] - 1, term[1] - 1)):
             effects |= meaning.prefix if stop == term[0] or pieces.keys[stop] == "-" else 0
-        if meaning.sign and stop in (phrase[0], term[0]) and self._is_sign(first, stop):
+        if meaning.sign and (stop == term[0] or self._is_slashed(stop, phrase[0])) and self._is_sign(first, stop):
             effects |= meaning.sign
         return effects
 
     def _lead(self, found: Found, before: int, colon: int, is_colon: bool, is_open: int) -> None:
         """Give the effects of the cues that lead up to a colon, dash or gap: `Denies any of the following:`."""
-        _, keys, _, _, _, firsts, stops, cues, _ = self.pieces
+        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
         fillers, position = self.rules.words["filler"], colon
         anything = fillers.get(EVERY_CUE, 0) if is_colon else 0
         for event in range(before - 1, self.events[0] - 1, -1):
@@ -184,21 +187,24 @@ class Scopes(Passage):
                 and keys[first - 1][0].isalnum()
                 and self.pieces.cells[first - 1] == self.pieces.cells[first]
             ):
-                reached &= ~meaning.behind | fillers.get(keys[first - 1], 0) | meaning.forward  # `Lasix stopped:`
-            if not (meaning.answer & _ABSENT and self._is_answer(event) and first > self._after_marker()):
+                reached &= ~meaning.previous | fillers.get(keys[first - 1], 0) | meaning.forward  # `Lasix stopped:`
+            if not (meaning.answer & _ABSENT and self.pieces.is_answer[event] and first > self._after_marker()):
                 self._give(found, effects & reached & is_open, first, stop)
 
     def _begins_statement(self, phrase: Extent, cue: Extent) -> bool:
         """Whether the mention is the subject of a clause of its own: `No fever, cough is improving`."""
-        *_, firsts, stops, cues, _ = self.pieces
+        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
         if not cue[1] < phrase[0] > self.first:
             return False
+        if keys[phrase[1]] in WORDS["verbs"] and keys[phrase[0] - 1] == "," and phrase[1] < self.stop:
+            if cue[0] > self.first and keys[cue[0] - 1].isalpha():  # unlike `No edema, cyanosis is noted`
+                return True
         after = bisect_right(stops, phrase[1], *self.events)
         events = range(after, min(after + 8, self.events[1]))
         return any(firsts[event] == phrase[1] and self.rules[cues[event]].predicate for event in events)
 
     def _from_after(self, found: Found, phrase: Extent, term: Extent) -> None:
-        _, keys, starts, ends, _, firsts, stops, cues, _ = self.pieces
+        _, keys, starts, ends, _, firsts, stops, cues, _, _ = self.pieces
         end = phrase[1]
         for event in self.behind:
             first, stop = firsts[event], stops[event]
@@ -211,7 +217,7 @@ class Scopes(Passage):
             is_passive = first <= end or keys[first - 1] in WORDS["auxiliaries"]
             taken = meaning.next if has_object and not is_passive else 0  # `on aspirin and stopped Plavix`
             if meaning.previous & _SOMEONE_ELSE and WORDS["in_relative"].isdisjoint(keys[max(end, first - 4) : first]):
-                taken |= 0 if self._is_answer(event) and keys[first - 1] not in ("and", ",") else _SOMEONE_ELSE
+                taken |= 0 if self.pieces.is_answer[event] and keys[first - 1] not in ("and", ",") else _SOMEONE_ELSE
             effects = meaning.backward and meaning.backward & ~taken & self._open_between(end, event)
             if meaning.previous & ~taken and first - end <= MAX_LINKED:
                 between = without_brackets(keys[end:first], ":")[::-1]
@@ -221,7 +227,7 @@ class Scopes(Passage):
                     between = [":"]
                 listed = "," in between and not WORDS["conjunctions"].isdisjoint(between[: between.index(",")])
                 effects |= self._linked(meaning.previous & ~taken, between, listed)
-            if meaning.answer and first - end <= MAX_LINKED and self._is_answer(event) and self._asks(phrase, first):
+            if meaning.answer and first - end <= MAX_LINKED and self._answers(event) and self._asks(phrase, first):
                 effects |= meaning.answer
             if meaning.entry and not has_object and self._is_entry(phrase[0], first):
                 effects |= meaning.entry

@@ -38,6 +38,12 @@ def test_a_row_may_hold_several_cues_and_any_number(sh):
     assert assertions(sh, rules, *records) == ["absent", "hypothetical", "someone_else"]
 
 
+def test_braces_hold_choices_and_a_site_may_remove_one_of_a_bundled_cue(sh):
+    rules = "cue\teffect\n# Ours\n{sans|zero} {any|} sign of\tabsent\nnot have\toff\n"
+    sentences = ["Sans any sign of gout", "Zero sign of gout", "Zero gout", "Has not had gout", "Does not have gout"]
+    assert assertions(sh, rules, *map(record, sentences)) == ["absent", "absent", "present", "absent", "present"]
+
+
 def test_a_site_replaces_all_the_rules(sh):
     records = record("Sans gout"), record("No gout"), record("gout", section="family_history")
     assert assertions(sh, "cue\teffect\n*\toff\nsans\tabsent\n", *records) == ["absent", "present", "present"]

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.qualifiers.assertion.rules import ASSERTIONS, load_rules
+from conch_tools.qualifiers.assertion.cues import CHOICE
+from conch_tools.qualifiers.assertion.rules import ASSERTIONS, BUNDLED, load_rules, read_rules
+from conch_tools.qualifiers.assertion.sentences import CuedSentences
 from conch_tools.qualifiers.assertion.stage import assert_spans
 
 RULES = load_rules(None)
@@ -61,6 +63,9 @@ SENTENCES = [
     "No family history of [diabetes|absent].",
     # Time and status
     "[Stroke|present historical] (history of)",
+    "[Gout|present historical] (prior), [TB|present historical] (personal history of)",
+    "[Seizures|present historical], history of",
+    "h;o [asthma|present historical]",
     "h\\o [asthma|present historical]",
     "History of [stroke|present historical], now with [cough|present].",
     "Hx of [anxiety|present historical], on [+sertraline|present].",
@@ -125,20 +130,42 @@ def test_a_record_is_decided_alone_wherever_its_sentence_lies(drawn, origin):
         assert cue in sentence if cue else assertion == "present"
 
 
+def unscreened(made):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CuedSentences, "_near_cues", lambda self: np.ones(len(self._spans), bool))
+        return decided([span_of(*fields) for fields in made])
+
+
 @given(st.lists(spans(), max_size=4))
-def test_the_quick_screen_passes_every_mention_that_a_cue_reaches(drawn):
-    screened = decided([span_of(*fields) for fields in drawn])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(RULES.english.screen, "near_cues", lambda _, __, labels: np.ones(len(labels), bool))
-        assert decided([span_of(*fields) for fields in drawn]) == screened
+def test_the_short_cuts_change_no_result(drawn):
+    assert decided([span_of(*fields) for fields in drawn]) == unscreened(drawn)
 
 
-def test_the_quick_screen_knows_every_bundled_cue():
-    cues = [cue.replace("<n>", "2").replace("- ", "-") for cue in RULES.english.triggers]
-    sentences = [f"it {cue} gout {cue}" for cue in cues]
-    drawn = [(own, own.index(" gout") + 1, own.index(" gout") + 5) for own in sentences]
-    made = [(*fields, label) for fields in drawn for label in ("problem", "treatment")]
-    screened = decided([span_of(*fields) for fields in made])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(RULES.english.screen, "near_cues", lambda _, __, labels: np.ones(len(labels), bool))
-        assert decided([span_of(*fields) for fields in made]) == screened
+def test_the_short_cuts_change_no_result_beside_any_bundled_cue():
+    rules = read_rules(BUNDLED)
+    cues = {CHOICE.sub(lambda choice: choice[1].partition("|")[0], cue) for rule in rules for cue in rule.cues}
+    cues = sorted(cue.replace("<n>", "2") for cue in cues)
+    texts = [form.format(cue) for cue in cues for form in ("{} gout", "gout {}", "gout: {}.", "no rash {} gout")]
+    made = [(text, text.index("gout"), text.index("gout") + 4, own) for text in texts for own in ("problem", "drug")]
+    assert decided([span_of(*fields) for fields in made]) == unscreened(made)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Prior Lasix",
+        "s/p Lasix",
+        "Lasix in the past",
+        "Was on Lasix until May",
+        "Took Lasix in 2019",
+        "Lasix made him dizzy",
+    ],
+)
+def test_only_a_coded_drug_is_stopped_by_being_past(sentence):
+    span = span_of(sentence, sentence.index("Lasix"), sentence.index("Lasix") + 5, "treatment")
+    found = [decided([span | fields])[0][2] for fields in ({"code": "RXNORM:4603"}, {}, {"label": None})]
+    assert found == ["stopped", None, None]
+
+
+def test_a_past_tense_alone_stops_no_drug():
+    assert decided([span_of("He was on Lasix at home", 10, 15, "drug")])[0][2] is None

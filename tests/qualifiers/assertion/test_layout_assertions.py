@@ -218,6 +218,72 @@ OTHERS = [
     "Return in two weeks for {diabetes|-}.",
     "{+Aspirin|-} daily. A {~former smoker|former}. No more {fever|absent}.",
 ]
+WORDINGS = [
+    "No rash, a couple of days of {fever|-}; no cough, couple of {falls|-}.",
+    "Though she denies {pain|absent}, {guarding|-} was seen.",
+    "No {edema|absent}, {cyanosis|absent} is noted.",
+    "{Embolism|possible} was never formally excluded. {Sepsis|possible} can't be safely ruled out.",
+    "{Lupus|possible} is under consideration. {Gout|possible} is another possibility. {TB|possible} was queried.",
+    "{Babesiosis|possible} and {malaria|possible} need to be excluded.",
+    "We considered {meningitis|possible}. Cant r/o {typhoid|possible} or {dengue|possible}. r;o {MI|possible}",
+    "Treated empirically for {cellulitis|possible}. {Uptake|-} is favored to be {dysplasia|possible}.",
+    "Nothing suggests {dissection|absent}. I am not worried about {sepsis|absent}.",
+    "No reason to suspect {stroke|absent}. After ruling out {MI|absent}, he left.",
+    "{Stroke|absent}: no history of\n{Gout|absent}: none per patient\n{Asthma|absent}: patient says no",
+    "Denies problems, in particular {headache|absent}. No contact with {TB|absent}.",
+    "ROS -: {tinnitus|absent}, {vertigo|absent}",
+    "Review of systems:\n-{N|absent}/{V|absent}/{D|absent}",
+    "{Fever|-} {n|-}/{v|-}",
+    "rrr no {m|absent}/r/g. abd {obese|-}",
+    "{Not eating|-} and {absent reflexes|-}.",
+    "She was not put on {+heparin|absent}. We did not start {+insulin|absent}. Never tried: {+lithium|absent}",
+    "She decided against {+surgery|absent}. Too late for {+charcoal|absent}.",
+    "If {=Hb|-} falls below 7, give {+blood|hypothetical}. If {=INR|-} rises we repeat {=CT|hypothetical}.",
+    "Call if {=weight|-} or {=temperature|-} rises, or if {+the tube|-} leaks.",
+    "Call if you have:\n- {=Temperature|-} over 101",
+    "If hypotensive:\n- {+saline|hypothetical}",
+    "Avoid {+pressors|avoid} if he is stable. Consider {=MRI|-}; consider {+Botox|hypothetical}.",
+    "Counseled her on the early signs of {sepsis|hypothetical}. Taught to recognize {anaphylaxis|hypothetical}.",
+    "It can provoke {seizures|hypothetical}. It is common to have {bruising|hypothetical}.",
+    "Consent covered {scarring|hypothetical} and {numbness|hypothetical}. Screen for {cancer|hypothetical}.",
+    "Seek emergency care for {bleeding|hypothetical}.",
+    "RED FLAGS\n{Fever|absent}? no\n{Weight loss|-}? yes",
+    "Intimate partner abuse and {depression|-}.",
+    "Like her mother she has {asthma|-}. His father has gout although he has {lupus|-}.",
+    "Reminded father about {+amoxicillin|-}. Took his wife's {+Lasix|-}.",
+    "Informed pt and daughter of {the mass|-}. FOB has {sickle trait|someone_else}.",
+    "Her son had a clot, so we sent {=protein C|-}.",
+    "On the list but NOT taking:\n- {+Fosamax|stopped}",
+    "On our list but no longer taking:\n{+Zantac|stopped}",
+    "Stop for good: {+codeine|stopped}, {+Zocor|stopped}",
+    "Has failed trials of {+Lyrica|stopped}, {+Elavil|stopped}, and {+Cymbalta|stopped}.",
+    "Held {+Lasix|stopped}, and {+Coreg|-} was continued.",
+    "{+Atenolol|stopped} 50 mg daily; discontinued. Do not restart {+Aricept|stopped}.",
+    "{+Vfend|stopped} caused hallucinations and was changed to {+Cresemba|-}.",
+    "Given {+cefdinir|stopped} for otitis, which the parents stopped.",
+    "{+Protonix|-} in place of {+Pepcid|stopped}. Progressed through {+FOLFOX|stopped}.",
+    "Drug\tStarted\tStopped\n{+Zyloprim|stopped}\tMay\tJune\n{+Micardis|-}\t2019\t-",
+    "| {+Warfarin|stopped} | 2 mg Mon, 5 mg other days | Held, INR 5 |",
+    "NO CHANGE:\n- {+Robaxin|-}",
+    "Before d/c: {+Symbicort|-}",
+    "She must never be given {+Haldol|avoid}. I do not recommend {+Reglan|avoid}. Steer clear of {+NSAIDs|avoid}.",
+    "{+Tegretol|avoid} can worsen this and should be avoided.",
+    "On Plavix, so no {+NSAIDs|avoid}. No {+estrogen|avoid} until tests are back. No {+statin|absent}.",
+    "Plan: no {+Advil|avoid}, Aleve or other {+NSAIDs|avoid}. No {+steroids|absent} at this time.",
+    "Do not take any of these without calling us:\n{+Flagyl|avoid}",
+    "{+Vicodin|allergy} makes me itch. She reacts to {+neomycin|allergy}.",
+    "Intolerant: {+timolol|allergy}\nAdded to allergy list: {+Zocor|allergy}",
+    "[ ] {=CXR|-} at 2200",
+    "Plan:\n[ ] ultrasound for {ascites|-}\n☐ {+Morphine|absent}",
+    "{+Sensipar|-} 30 mg weekly (___)",
+    "{~Cigarettes|former}   ☐ Never  ☒ Quit (year: 2009)  ☐ Current",
+    "{~Alcohol|absent never} - Denies alcohol use",
+    "{~Tobacco|former}\n  Former, quit more than 30 days ago",
+    "Do you {~smoke|absent never} or live with someone who does: No",
+    "{~Drugs|absent}: none at present",
+    "A lifelong {~non-smoker|absent never}. Used to {~smoke|former}. Tried {~cannabis|former} once.",
+    "He has not used {~heroin|former} for ten years.",
+]
 
 
 @pytest.fixture(scope="module")
@@ -237,7 +303,7 @@ def decide():
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize(
-    "marked", [*SECTIONS, *LISTS, *TABLES, *FORMS, *SCOPES, *STATUSES, *OTHERS], ids=lambda note: note[:70]
+    "marked", [*SECTIONS, *LISTS, *TABLES, *FORMS, *SCOPES, *STATUSES, *OTHERS, *WORDINGS], ids=lambda note: note[:70]
 )
 def test_the_marked_mentions_get_their_assertion_and_status(decide, marked, newline):
     found = [

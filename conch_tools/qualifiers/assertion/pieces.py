@@ -1,0 +1,103 @@
+"""The pieces that cues are matched over, which are finer than tokens: `pain-free` has three, and `doesn't` is `not`."""
+
+import re
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from conch_tools import data
+from conch_tools.storage.matrices import Array, ranges
+from conch_tools.text.batch import Batch
+from conch_tools.text.tokens import tokens_of
+
+WORDS = data.word_lists("assertion-words.tsv")
+ANY_NUMBER = "<n>"
+
+_PIECE = re.compile(
+    r"[a-z]+n't\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:/[a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|'s\b|[^\s\ufeff]", re.IGNORECASE
+)
+_SPELLINGS = {written: meant.split("_") for written, meant in (pair.split("=") for pair in WORDS["spellings"])}
+_SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
+_PADDING = np.zeros(2, np.int16)  # empty pieces at the end, so that every piece has neighbours
+
+
+@lru_cache(8192)
+def pieces_of(token: str) -> list[tuple[str, int, int]]:
+    """The key, start and end of each piece of a token."""
+    if token.isalpha() and token.lower() not in _SPELLINGS:
+        return [(token.lower(), 0, len(token))]
+    pieces = []
+    for piece in _PIECE.finditer(token.translate(_SAME_MARKS)):
+        key = piece[0].lower().replace(".", "") if piece[0][0].isalpha() else piece[0].lower()
+        for meant in _SPELLINGS.get(key.replace("'", "") if key.endswith("n't") else key, (key,)):
+            pieces.append((meant, *piece.span()))
+    return pieces
+
+
+def keys_of(cue: str) -> list[str]:
+    """What all spellings of a cue share: the keys of its pieces."""
+    if cue == ANY_NUMBER or (cue.isalpha() and cue.islower() and cue not in _SPELLINGS):
+        return [cue]
+    return [key for run in cue.split() for token, _, _ in tokens_of(run) for key, _, _ in pieces_of(token)]
+
+
+def is_number(key: str) -> bool:
+    return key[:1].isdigit() or key in WORDS["numbers"]
+
+
+class PieceArrays:
+    """The pieces of some sentences of a batch, and then of a second batch, which shares its lexicon."""
+
+    def __init__(self, batch: Batch, sentences: Array, extra: Batch) -> None:
+        self.text, self.lexicon, shift = f"{batch.text}\n{extra.text}", batch.lexicon, len(batch.text) + 1
+        self.offsets = np.concatenate([batch.offsets[sentences], extra.offsets + shift])  # of each sentence
+        tokens, beyond = ranges(batch.bounds[sentences], np.diff(batch.bounds)[sentences]), len(self.text) + 2
+        words = np.concatenate([batch.words[tokens], extra.words, _PADDING])
+        counts = self.lexicon.table(_count_pieces)[words]
+        is_cut, counts = counts > 0, np.maximum(counts, 1)
+        self.words = np.repeat(words, counts)
+        self.starts = np.repeat(np.concatenate([batch.starts[tokens], extra.starts + shift, [beyond] * 2]), counts)
+        self.ends = np.repeat(np.concatenate([batch.ends[tokens], extra.ends + shift, [beyond] * 2]), counts)
+        self.cells = np.repeat(np.concatenate([batch.cell_of[tokens], extra.cell_of, _PADDING]), counts)
+        if is_cut.any():
+            own = np.flatnonzero(np.repeat(is_cut, counts))
+            cut = chain.from_iterable(map(pieces_of, self.lexicon.table(_texts)[words[is_cut]]))
+            keys, starts, ends = zip(*cut, strict=True)
+            self.words[own], self.ends[own] = list(map(self.lexicon.number, keys)), self.starts[own] + ends
+            self.starts[own] += starts
+        self.bounds = np.searchsorted(self.starts, self.offsets)
+        self.begins = np.zeros(len(self.words), np.bool_)  # a sentence
+        self.begins[self.bounds] = self.begins[-1] = True
+        self.after_gap = (self.cells != np.roll(self.cells, 1)) & ~self.begins
+        self.keys, self.marks = self.lexicon.table(_keys)[self.words], self.lexicon.table(_marks)[self.words]
+
+    def is_among(self, pieces: Array, marks: str) -> Array:
+        table = np.zeros(256, np.bool_)
+        table[list(marks.encode())] = True
+        found: Array = table[self.marks[pieces]]
+        return found
+
+    def touch(self, pieces: Array) -> Array:
+        """Whether no space lies between each piece and the next."""
+        found: Array = self.ends[pieces] == self.starts[pieces + 1]
+        return found
+
+
+def _texts(tokens: list[str]) -> Array:
+    return np.array(tokens, object)
+
+
+def _keys(pieces: list[str]) -> Array:
+    return np.array(list(map(str.lower, pieces)), object)
+
+
+def _count_pieces(tokens: list[str]) -> Array:
+    """How many pieces each token is cut into, or 0 if it stands as it is, as most do."""
+    is_whole = ((token.isalpha() and token.lower() not in _SPELLINGS) or token in ",.;:()-/" for token in tokens)
+    return np.array([0 if own else len(pieces_of(token)) for own, token in zip(is_whole, tokens, strict=True)], np.intp)
+
+
+def _marks(keys: list[str]) -> Array:
+    """The code of each mark, up to 255, and 0 for a word or number."""
+    return np.array([0 if key[:1].isalnum() or not key else min(ord(key[0]), 255) for key in keys], np.uint8)
