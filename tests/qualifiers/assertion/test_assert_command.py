@@ -39,8 +39,8 @@ def test_a_row_may_hold_several_cues_and_any_number(sh):
 
 
 def test_braces_hold_choices_and_a_site_may_remove_one_of_a_bundled_cue(sh):
-    rules = "cue\teffect\n# Ours\n{sans|zero} {any|} sign of\tabsent\nnot have\toff\n"
-    sentences = ["Sans any sign of gout", "Zero sign of gout", "Zero gout", "Has not had gout", "Does not have gout"]
+    rules = "cue\teffect\n# Ours\n{sans|zero} {any|} sign of\tabsent\nnot endorse\toff\n"
+    sentences = ["Sans any sign of gout", "Zero sign of gout", "Zero gout", "Has not had gout", "Does not endorse gout"]
     assert assertions(sh, rules, *map(record, sentences)) == ["absent", "absent", "present", "absent", "present"]
 
 
