@@ -23,7 +23,7 @@ BRANCHES = {
     "MESH:D003704": "Alzheimer disease|vascular dementia|Lewy body dementia|-Tay-Sachs disease",
     "MESH:D003324": "myocardial infarction|unstable angina|three-vessel disease|-cardiogenic shock",
     "MESH:D029424": "emphysema|chronic bronchitis|-bronchiectasis|-subcutaneous emphysema",
-    "MESH:D014552": "pyelonephritis|cystitis|recurrent urinary tract infections|-interstitial cystitis",
+    "MESH:D014552": "pyelonephritis|cystitis|recurrent urinary tract infections|-interstitial cystitis|-bacteriuria",
     "MESH:D015212": "Crohn disease|ulcerative colitis|-ischemic colitis",
     "CONCH:knee-surgery": "knee replacement|meniscectomy|-hip replacement",
 }
