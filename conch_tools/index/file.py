@@ -102,8 +102,8 @@ class Index:
     def preferred_nodes(self) -> Array:
         """The node of each concept's preferred name, or -1."""
         nodes, sizes = np.full(len(self._names), -1, np.int32), np.diff(self._node_starts)
-        nodes[self._node_names] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        return nodes[self._first_names[:-1]]
+        nodes[np.asarray(self._node_names)] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        return nodes.take(np.asarray(self._first_names)[:-1])
 
     def name_texts(self, numbers: Iterable[int]) -> list[str]:
         return list(map(self._names.string, numbers))
