@@ -59,3 +59,13 @@ def test_a_tagger_with_every_embedding_of_ours(saved):
 @pytest.mark.parametrize(("kind", "layers"), [("flair", 1), ("elmo", 3)])
 def test_a_language_model(saved, kind, layers):
     assert LanguageModel.load(saved.folder / f"site.{kind}").shape == (16, layers, 0)
+
+
+def test_a_finder(saved):
+    found = saved.records("conch-chunk --finder site.finder", NOTE)
+    assert [(span["text"], span["label"]) for span in found] == [
+        ("chest pain", "problem"),
+        ("fever", "problem"),
+        ("metformin", "treatment"),
+        ("Lasix", "treatment"),
+    ]

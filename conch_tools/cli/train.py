@@ -31,7 +31,7 @@ def finder(
     start: options.FinderPath = None,
     renames: options.Map = None,
     labels: options.Labels = None,
-    epochs: Epochs = 12,
+    epochs: Epochs = 20,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
 ) -> None:

@@ -30,6 +30,7 @@ _SHAPE = re.compile(
     re.DOTALL,
 )
 SHAPES = _SHAPE.groups
+_AMBIGUOUS = 3  # characters of an abbreviation
 _MAX_WORD = 50  # characters that count
 
 
@@ -106,21 +107,32 @@ class Features:
             Bags(np.array(shapes, np.intp) - 1, np.ones(len(tokens), np.intp)),
         )
 
-    def of_tokens(self, batch: Batch) -> TokenFeatures:
+    def of_tokens(self, batch: Batch) -> tuple[Array, TokenFeatures]:
+        """The word that each token is read as, by its number in the lexicon, and what else is known of it."""
         first, stop, kinds = self._names_in(batch).apart()
         names = np.zeros(len(batch), np.intp)
         names[ranges(first, stop - first)] = np.repeat(kinds * NAME_PLACES + 1, stop - first)
         names[first] += 1  # so the last token of a name has 3, and the only one 4
         names[stop - 1] += 2
-        if defined := _long_forms(batch):
-            names[list(defined)] = self._as_names(defined.values(), batch.lexicon)
+        words = batch.words.copy()
+        self._read_long_forms(batch, words, names)
         sections = [self._sections.get(sentence.get("section") or "", UNKNOWN) for sentence in batch.sentences]
         lead_ins = [
             self._lead_ins.get(lead_in_key(own), UNKNOWN) if "lead_in" in own else UNKNOWN for own in batch.sentences
         ]
-        return TokenFeatures(
+        return words, TokenFeatures(
             names, _gaps(batch), *np.array([sections, lead_ins], np.intp).take(batch.sentence_of, axis=1)
         )
+
+    def _read_long_forms(self, batch: Batch, words: Array, names: Array) -> None:
+        """An abbreviation that the site or the note has defined takes its long form's kind of name. It is also read
+        as the long form's head word if that is no name, or if it is so short that it may have other senses."""
+        defined = {n: own.senses[0] for n, own in batch.abbreviations.items() if own.senses and not own.bundled}
+        rows = self._as_names(defined.values(), batch.lexicon) if defined else []
+        for (token, long_form), row in zip(defined.items(), rows, strict=True):
+            if row == UNKNOWN or (names[token] != row and batch.ends[token] - batch.starts[token] <= _AMBIGUOUS):
+                words[token] = batch.lexicon.number(head_word(long_form))
+            names[token] = row
 
     def _names_in(self, batch: Batch) -> Matches:
         return self._names.find(batch, batch.lexicon.table(_name_hashes))
@@ -133,20 +145,8 @@ class Features:
         return [rows.get(n, UNKNOWN) for n in range(len(batch.sentences))]
 
 
-def words_meant(batch: Batch) -> Array:
-    """The batch's words. An abbreviation that the site or the note has defined is read as its long form's head."""
-    words = batch.words.copy()
-    for token, long_form in _long_forms(batch).items():
-        words[token] = batch.lexicon.number(head_word(long_form))
-    return words
-
-
-def _long_forms(batch: Batch) -> dict[int, str]:
-    return {token: own.senses[0] for token, own in batch.abbreviations.items() if own.senses and not own.bundled}
-
-
 def _gaps(batch: Batch) -> Array:
-    gaps = np.minimum(batch.starts - np.concatenate([[0], batch.ends[:-1]]), WIDE_SPACE)
+    gaps: Array = np.minimum(batch.starts - np.concatenate([[0], batch.ends[:-1]]), WIDE_SPACE)
     characters = np.frombuffer(batch.text.encode("ascii", "replace"), np.uint8)
     for mark, gap in ("\n", LINE_BREAK), ("\t", NEW_CELL):
         after = np.searchsorted(batch.starts, np.flatnonzero(characters == ord(mark)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.mentions.decoding import TAGS, decode
-from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures, words_meant
+from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures
 from conch_tools.schema import ENGLISH, ROLES
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import BLOCK_ROWS, Array, Floats, group_means, multiply
@@ -41,18 +41,17 @@ class NetworkFinder:
         model_file.save(path, KIND, self.settings, self.arrays)
 
     def find(self, batch: Batch) -> Spans:
-        placed = self.features.of_tokens(batch)
+        words, placed = self.features.of_tokens(batch)
         headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
         allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
-        found = decode(self.scores(batch, placed), allowed, placed.gaps >= NEW_CELL)
+        found = decode(self.scores(batch, words, placed), allowed, placed.gaps >= NEW_CELL)
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
             labels=[ROLES[role] for role in found.role.tolist()],
             confidence=found.confidence.astype(np.float64).round(3).tolist(),
         )
 
-    def scores(self, batch: Batch, placed: TokenFeatures) -> Floats:
+    def scores(self, batch: Batch, words: Array, placed: TokenFeatures) -> Floats:
         """A row for each tag, and a column for each token. No token sees beyond its sentence."""
-        words = words_meant(batch)
         embedded = batch.lexicon.table(self._embed)
         reads = {dilation: _half_rows(batch, dilation) for dilation in set(self.settings["dilations"])}
         cuts = batch.bounds[np.searchsorted(batch.bounds, range(0, len(batch), _STEP_TOKENS))]

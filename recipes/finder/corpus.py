@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 
 def read_texts(data: Path) -> Texts:
-    texts = {}
+    texts: dict[tuple[str, str], str] = {}
     for source in SOURCES:
         with gzip.open(data / "text" / f"{source}.jsonl.gz") as file:
             texts |= {(source, note["id"]): note["text"] for note in map(orjson.loads, file)}

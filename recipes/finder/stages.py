@@ -10,7 +10,6 @@ from torch import nn
 from conch_tools import Extractor
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.index.default import open_index
-from conch_tools.mentions.decoding import OUTSIDE
 from conch_tools.mentions.network import NetworkFinder
 from conch_tools.storage.matrices import Array
 from conch_tools.training.finder.dataset import Dataset, Example, examples_of
@@ -24,7 +23,6 @@ from recipes.finder.teacher import Teacher
 
 WIDTH, DILATIONS = 64, (1, 3, 1)
 MIN_USES = 20  # of a word that gets a vector of its own
-CAUTION = 1.0  # log odds in favour of no mention: a wrong row is worse than none
 PRETRAINING = Schedule(rate=4e-3, dropout=0.1, forgetting=0.15, tokens=1536)
 TEACHING = Schedule(rate=4e-3, dropout=0.3, forgetting=0.25, tokens=1536, decay=0.2)
 DISTILLING = Schedule(rate=8e-3, dropout=0.03, forgetting=0.08, tokens=2048)
@@ -96,8 +94,7 @@ def label_by_teachers(materials: Materials, teachers: Sequence[Tagging], bfloat1
 def distil(materials: Materials, taught: Dataset, bfloat16: bool, random: np.random.Generator) -> NetworkFinder:
     examples = [example for document in materials.documents for example in document] + 3 * materials.lines
     augmenter, corpus = Augmenter(examples, materials.names, int(random.integers(2**32))), materials.dataset(examples)
-    varied = materials.dataset([*augmenter.varied(6 * examples), *augmenter.lists(12_000)])
+    varied = materials.dataset([*augmenter.varied(10 * examples), *augmenter.lists(12_000)])
     network = Convolutions(materials.inputs(WIDTH, 128, materials.frequent_words(taught, corpus)), DILATIONS)
     fit("distilling", network, [(taught, 7), (corpus, 10), (varied, 1)], DISTILLING._replace(bfloat16=bfloat16), random)
-    network.output.bias.data[OUTSIDE] += CAUTION
     return network.as_finder(pack_rehearsal(note.text for note in invented_notes() + invented_lines()))

@@ -14,6 +14,7 @@ from conch_tools.storage.matrices import Array, unit
 from conch_tools.storage.model_file import nest
 from conch_tools.text.abbreviations import english_shorthand
 from conch_tools.text.batch import Batch
+from conch_tools.text.casing import ordinary_words
 from conch_tools.text.phrase_table import PhraseTable, key_hashes
 from conch_tools.text.tokens import TOKEN, Lexicon
 from conch_tools.text.words import words
@@ -22,6 +23,7 @@ WORDS = 42_000
 PHRASES = 60_000  # names of several tokens
 SINGLE_NAMES = 40_000
 MAX_NAME_TOKENS = 5
+SHORTHAND_WEIGHT = 8  # how much oftener shorthand is swapped in than a name
 KINDS = "drug", "disorder", "finding", "therapy", "test", "site", "organism", "other"
 _ORGANISMS = frozenset(["T004", "T005", "T007", "T204"])
 _FINDINGS = frozenset(["T033", "T184"])
@@ -117,7 +119,8 @@ def _name_table(names: Names, counts: Counter[str], common: set[str]) -> PhraseT
 
 
 def plain_names(index: Index, names: Names, features: Features) -> dict[str, list[str]]:
-    """For each of KINDS, the names that are of no other kind, and that a note might have: short, of known words."""
+    """For each of KINDS, the names that are of no other kind, and that a note might have: short, of known words,
+    or unambiguous shorthand."""
     found: dict[str, list[str]] = {kind: [] for kind in KINDS}
     for concept in map(index.concept, range(len(index))):
         kind, own = kind_of(concept), index.names_of(concept)
@@ -125,9 +128,14 @@ def plain_names(index: Index, names: Names, features: Features) -> dict[str, lis
             keys = _keys(name)
             if len(keys) <= 4 and all(map(str.isalpha, keys)) and names.get(keys) == 1 << KINDS.index(kind):
                 found[kind].append(name)
-    return {
-        kind: [
-            name for name in own if features.rows(name.lower().split()).all() or (" " not in name and len(name) < 14)
-        ]
-        for kind, own in found.items()
-    }
+    for kind, own in found.items():
+        found[kind] = [name for name in own if features.rows(name.lower().split()).all() or _is_short_word(name)]
+    for entry in english_shorthand():
+        kinds = [kind for n, kind in enumerate(KINDS) if names.get(_keys(entry.senses[0])) == 1 << n]
+        if kinds and len(entry.senses) == 1 and entry.short.lower() not in ordinary_words():
+            found["disorder" if kinds == ["finding"] else kinds[0]] += [entry.short] * SHORTHAND_WEIGHT
+    return found
+
+
+def _is_short_word(name: str) -> bool:
+    return " " not in name and len(name) < 14

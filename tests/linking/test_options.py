@@ -93,8 +93,9 @@ def test_overrides_apply_before_overlaps_are_resolved(module_sh, link):
 
 
 def test_all_keeps_every_span_with_its_nearest_concept(module_sh, link):
-    note = "The table has a renal injury of the kidney."
-    assert len(cuis(link(note, "--all"))) == len(module_sh.records("conch-chunk", note)) > 3
+    note, chunk = "The table has a renal injury of the kidney.", "conch-chunk --chunker bundled"
+    linked = module_sh.records(f"{chunk} | conch-compose | conch-link --all", note)
+    assert len(cuis(linked)) == len(module_sh.records(chunk, note)) > 3
 
 
 def test_vectors_from_another_space_are_refused(module_sh, link):

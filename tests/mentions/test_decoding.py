@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.mentions.decoding import BEGIN, END, INSIDE, OUTSIDE, SINGLE, TAGS, decode, encode
+from conch_tools.mentions.decoding import BEGIN, CAUTION, END, INSIDE, OUTSIDE, SINGLE, TAGS, decode, encode
 
 
 def layouts(allowed, parted, first=0):
@@ -22,11 +22,12 @@ def layouts(allowed, parted, first=0):
 @given(st.integers(0, 4), st.integers(0, 10_000))
 def test_the_best_legal_mentions_are_those_that_enumeration_finds(length, seed):
     random = np.random.default_rng(seed)
-    scores = random.uniform(0, 2.9, (TAGS, length)).astype(np.float32)  # so no token is clearly outside
+    scores = random.uniform(0, 1.9, (TAGS, length)).astype(np.float32)  # so no token is clearly outside
     allowed, parted = random.random(length) < 0.85, random.random(length) < 0.2
 
     def total(mentions):
-        return scores[encode(length, *np.array(mentions, int).reshape(-1, 3).T), np.arange(length)].sum()
+        tags = encode(length, *np.array(mentions, int).reshape(-1, 3).T)
+        return scores[tags, np.arange(length)].sum() + CAUTION * (tags == OUTSIDE).sum()
 
     found = decode(scores, allowed, parted)
     assert list(zip(*found[:3], strict=True)) == max(layouts(allowed, parted), key=total)

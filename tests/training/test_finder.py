@@ -60,15 +60,15 @@ def test_torch_and_numpy_compute_the_same():
     dataset = Dataset(list(examples_of(GoldNote("n", OTHER, []))), finder.features)
     network = Convolutions.of(finder, np.zeros(len(finder.arrays["words"]), bool))
     for own in finder, network.as_finder({}):
-        odds = np.exp(own.scores(dataset.batch, dataset.placed).T)
+        odds = np.exp(own.scores(dataset.batch, dataset.words, dataset.placed).T)
         assert predict(network, dataset) == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=0.002)
 
 
 def test_a_label_that_the_gold_lacks_is_not_unlearnt_and_an_unknown_one_is_reported():
     note = GoldNote("n", "He smokes and has gout in May.", [Mention(18, 22, "problem"), Mention(26, 29, "date")])
     with pytest.warns(ConchWarning, match=r"left out the mentions with date \(1\)"):
-        finder = tune(NetworkFinder.load(), [note], epochs=2, seed=0, jobs=1)
-    batch = Dataset(list(examples_of(note)), finder.features).batch
+        finder = tune(NetworkFinder.load(), [note], epochs=1, seed=0, jobs=1)
+    batch = Dataset(list(examples_of(note._replace(mentions=[]))), finder.features).batch
     assert finder.find(batch).labels == ["social", "problem"]
 
 

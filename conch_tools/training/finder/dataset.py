@@ -8,7 +8,7 @@ import torch
 
 from conch_tools.formats.mentions import GoldNote
 from conch_tools.mentions.decoding import TAGS, encode
-from conch_tools.mentions.features import Bags, Features, WordFeatures, words_meant
+from conch_tools.mentions.features import Bags, Features, WordFeatures
 from conch_tools.schema import ROLES, Sentence
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.abbreviations import Abbreviations, Definitions
@@ -51,7 +51,7 @@ class Dataset:
     def __init__(self, examples: Sequence[Example], features: Features) -> None:
         self.batch = batch = Batch([example.sentence for example in examples], Lexicon())
         Abbreviations([], []).mark(batch, Definitions())
-        self._words, self.placed = words_meant(batch), features.of_tokens(batch)
+        self.words, self.placed = features.of_tokens(batch)
         self._distinct = features.of_words(batch.lexicon.table(lambda tokens: np.array(tokens, object)).tolist())
         self._bag_starts = [np.cumsum(bags.sizes) - bags.sizes for bags in self._distinct]
         self.lengths = np.diff(batch.bounds)
@@ -61,7 +61,7 @@ class Dataset:
             for start, end, label in example.mentions
         ]
         starts, ends, roles = np.array(mentions, np.intp).reshape(-1, 3).T
-        spans = Spans.of_offsets(batch, starts, ends)
+        spans = Spans.of_offsets(batch, starts.tolist(), ends.tolist())
         # Of two mentions that share a token, the first is kept.
         kept = (spans.first < spans.stop) & (spans.first >= np.concatenate([[0], spans.stop[:-1]]))
         self.tags = encode(len(batch), spans.first[kept], spans.stop[kept], roles[kept])
@@ -69,7 +69,7 @@ class Dataset:
 
     def word_counts(self, rows: int) -> Array:
         """How often each row of the word table is used."""
-        bags, uses = self._distinct.words, np.bincount(self._words, minlength=len(self._distinct.words.sizes))
+        bags, uses = self._distinct.words, np.bincount(self.words, minlength=len(self._distinct.words.sizes))
         return np.bincount(bags.members, np.repeat(uses, bags.sizes), rows)
 
     def groups(self, size: int, random: np.random.Generator) -> list[Array]:
@@ -82,7 +82,7 @@ class Dataset:
         lengths = self.lengths[sentences]
         real = np.arange(lengths.max()) < lengths[:, None]
         tokens = np.where(real, self.batch.bounds[sentences, None] + np.arange(real.shape[1]), 0)
-        distinct, words = np.unique(np.where(real, self._words[tokens], 0), return_inverse=True)
+        distinct, words = np.unique(np.where(real, self.words[tokens], 0), return_inverse=True)
         bags: Iterable[Bags] = (
             Bags(own.members[ranges(starts[distinct], own.sizes[distinct])], own.sizes[distinct])
             for own, starts in zip(self._distinct, self._bag_starts, strict=True)

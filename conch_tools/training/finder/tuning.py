@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from conch_tools.errors import InputError
-from conch_tools.formats.mentions import GoldNote, Mention, Repairs, apart
+from conch_tools.formats.mentions import GoldNote, Mention, apart
 from conch_tools.mentions.features import word_key
 from conch_tools.mentions.network import NetworkFinder
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.mentions.stage import Chunker
-from conch_tools.reporting import warn
+from conch_tools.reporting import Repairs, warn
 from conch_tools.schema import ROLES
 from conch_tools.storage.matrices import Array, group_means
 from conch_tools.text.phrase_table import key_hashes
@@ -23,7 +23,7 @@ from conch_tools.training.finder.fitting import Schedule, fit, predict
 from conch_tools.training.finder.network import Convolutions
 from conch_tools.training.fitting import seeded
 
-SCHEDULE = Schedule(rate=1e-3, dropout=0.15, forgetting=0.1, tokens=512, decay=0)
+SCHEDULE = Schedule(rate=1e-3, dropout=0.3, forgetting=0.25, tokens=512, decay=0)
 MIN_TOKENS = 5000  # in a pass; fewer are repeated
 REHEARSED = 0.5  # tokens of rehearsal for each of the site's
 _BETWEEN_NOTES = "\0"
