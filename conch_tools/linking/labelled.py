@@ -23,7 +23,8 @@ from conch_tools.text.words import words
 CACHED_PHRASES = 60_000
 MAX_SHARING_WORDS = 2  # of an item that may share the words of another in its list
 MAX_BARE_WORDS = 3  # of a finding that may take its site from nearby
-SURE = 0.9  # a link of this score needs no help from the words nearby
+SURE = 0.9  # a link of this score, to a name of several words, needs no site
+SURER = 0.95  # a link of this score that has the site replaces any without it
 BORROWED = 0.9  # times the score of a link that rests on them
 OTHER_LABEL = 0.75  # the score of a name of several words that has another label than the span
 
@@ -140,10 +141,12 @@ class LabelledRoute:
         if self._english and len(senses) == 1:
             label, links, phrase, *_ = senses[0]
             fits = bool(links) and (links[0].match == "override" or self._fits(links[0].name, label))
-            if not fits or (links[0].score < SURE and links[0].match == "vector"):
-                core = phrase.words[phrase.core :]
-                may_share = not fits and len(core) <= MAX_SHARING_WORDS
-                is_bare = label == self._problem and len(core) <= MAX_BARE_WORDS and not any(map(self._is_site, core))
+            core = phrase.words[phrase.core :]
+            may_share = not fits and len(core) <= MAX_SHARING_WORDS
+            is_settled = bool(links) and (links[0].match == "override" or links[0].name.text in self._site_names)
+            is_sure = fits and links[0].score >= SURE and links[0].end - links[0].first > 1
+            if label == self._problem and len(core) <= MAX_BARE_WORDS and not is_settled and not is_sure:
+                is_bare = not any(map(self._is_site, core))
         return Known(senses[0] if senses else None, senses, has_cues, False, may_share, is_bare, key.vector)
 
     def _names_a_site(self, word: str) -> bool:
@@ -229,7 +232,7 @@ class LabelledRoute:
         for n, match, key in sited:
             sentence, record, so_far = mentions[n]
             for link in self._known[key].senses[0].links[:1]:
-                is_better = not so_far or not so_far.links or link.score > so_far.links[0].score
+                is_better = not so_far or not so_far.links or link.score > min(so_far.links[0].score, SURER)
                 if link.first == 0 and link.end > 1 and is_better and link.label == match.label:
                     mentions[n] = Mention(sentence, record, self._borrowing(match, link._replace(match="vector")))
 

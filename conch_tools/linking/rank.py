@@ -22,9 +22,9 @@ from conch_tools.text.words import words
 
 KIND = model_file.Kind("ranker", 1, "python -m recipes.ranker")
 NODES = 8  # searched for each mention
-BREADTH = 8  # of that search. Four times as much costs twice the time, and changes one link in fifty that it makes
+BREADTH = 12  # of that search; a wider one costs much time, and changes few links
 WIDE_NODES, MOST_NODES = 32, 4096  # for --all and --top: at first, and while a filter leaves too few
-MIN_SCORE = 0.5  # a link is made only if it is more likely right than wrong
+MIN_SCORE = 0.65  # a wrong link is worse than none
 CAUTION = 4  # how much the logarithm of a chance counts in the rank, where a link may be withheld
 MAX_SCORE = 0.97  # so that a name spelt out in full scores more
 QUALIFIER_WEIGHT = 0.4  # of `left` or `mild` in the vector that is searched with
@@ -87,7 +87,7 @@ class Ranker:
         return model_file.load(data.RANKER, KIND).arrays
 
     def best(self, requests: Sequence[Request]) -> list[list[Link]]:
-        """For each request, its link, unless even the best is more likely wrong than right."""
+        """For each request, its link, unless even the best is too doubtful."""
         return self._ranked(requests, NODES, 1, MIN_SCORE)
 
     def nearest(self, requests: Sequence[Request], count: int) -> list[list[Link]]:
