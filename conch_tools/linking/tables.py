@@ -25,6 +25,7 @@ NO_LABEL, ANY_LABEL = -1, -2  # the numbers of no label, and of one that rules n
 KNOWN, QUALIFIER, SITE, MARK, NEGATING, ABNORMAL = (np.uint8(1 << n) for n in range(6))
 
 _SKIPPED = FUNCTION_WORDS | WORDS["copulas"] | WORDS["contracted"]
+_COMPOUNDING = WORDS["compounding"]
 _SHORTEST_SITE = 3
 
 
@@ -110,12 +111,20 @@ class Tables:
         return Concepts(*(table[rows] for table in self._concepts.tables))
 
     def texts(self, spelt: Sequence[Sequence[str]]) -> Texts:
+        spelt = list(map(self._with_compounds, spelt))
         sizes = np.fromiter(map(len, spelt), np.intp, len(spelt))
         rows = np.zeros((len(spelt), MAX_WORDS), np.int32)
         rows[np.arange(MAX_WORDS) < sizes[:, None]] = self._words.rows(list(chain.from_iterable(spelt)))
         sums = self.sums(rows, self.words.weights[rows])
         spellings = np.array(list(map(" ".join, map(sorted, spelt))), object)
         return Texts(rows, sizes, np.sqrt(np.einsum("ij,ij->i", sums, sums)) / STEPS + 1e-6, spellings)
+
+    def _with_compounds(self, spelt: Sequence[str]) -> Sequence[str]:
+        """`toe nails` as `toenails`, after an empty word that keeps the positions."""
+        for n in range(1, len(spelt)):
+            if spelt[n - 1] in _COMPOUNDING and self._index.vectors.row(joined := spelt[n - 1] + spelt[n]) >= 0:
+                return [*spelt[: n - 1], "", joined, *spelt[n + 1 :]]
+        return spelt
 
     def sums(self, rows: Array, weights: Array) -> Floats:
         """For each row of words, the weighted sum of their directions."""
