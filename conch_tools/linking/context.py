@@ -85,13 +85,13 @@ def topic_evidence(around: Sequence[str], senses: Sequence[Match], index: Index)
 
 def sites_near(span: Span, is_site: Callable[[str], bool]) -> list[str]:
     """The last body part shortly before the span, or else those of its heading."""
-    before, _ = _around(span)
-    heading, colon, clause = before.rpartition(":")
-    for word in reversed(words(clause[-12 * SITE_WORDS :])[-SITE_WORDS:]):
-        if is_site(word):
+    start = span["start"] - span.get("sentence_start", span["start"])
+    heading, colon, clause = span.get("sentence", "")[max(start - REACH, 0) : start].rpartition(":")
+    for word in reversed(clause[-12 * SITE_WORDS :].lower().split()[-SITE_WORDS:]):
+        if is_site(word := word.strip(",;()")):
             return [word]
-    heading = heading if colon else str(span.get("lead_in", "")).rpartition("\n")[2]
-    return list(filter(is_site, words(heading)[-3:]))
+    heading = heading if colon else span.get("lead_in", "").rpartition("\n")[2]
+    return list(filter(is_site, words(heading[-12 * SITE_WORDS :])[-3:])) if heading else []
 
 
 def with_shared_words(span: Span) -> Iterator[str]:

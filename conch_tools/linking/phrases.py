@@ -68,6 +68,8 @@ class Phrase:
 def read_phrase(text: str, expansion: str | None, head: str | None, english: bool) -> Phrase | None:
     """None if the text has no words."""
     written = written_words(text)[:MAX_WORDS]
+    if not head and text.replace(" ", "").isalpha() and PREPOSITIONS.isdisjoint(plain := text.lower().split()):
+        head = plain[-1]  # as head_word would say, but sooner
     return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 

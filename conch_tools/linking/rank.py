@@ -15,6 +15,7 @@ from conch_tools.linking.links import Link
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.spelling import contradicts
 from conch_tools.linking.tables import ANY_LABEL, QUALIFIER, Tables, Texts, content, content_of
+from conch_tools.schema import ROLES, TREATMENT
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, multiply, unit
 from conch_tools.storage.packed import key_hash
@@ -23,6 +24,8 @@ from conch_tools.text.words import words
 KIND = model_file.Kind("ranker", 1, "python -m recipes.ranker")
 NODES = 8  # searched for each mention
 BREADTH = 12  # of that search; a wider one costs much time, and changes few links
+MIN_COSINE, MOST_BEHIND = 0.5, 0.15  # a node further than these, from the phrase or the nearest, is not weighed
+FILLING, FILLING_TREATMENT = 0.85, 0.7  # the cosine of a phrase with a name inside it that saves the search
 WIDE_NODES, MOST_NODES = 32, 4096  # for --all and --top: at first, and while a filter leaves too few
 MIN_SCORE = 0.65  # a wrong link is worse than none
 CAUTION = 4  # how much the logarithm of a chance counts in the rank, where a link may be withheld
@@ -120,7 +123,9 @@ class Ranker:
 
     def pool(self, requests: Sequence[Request], phrases: Texts, nodes: int, parts_only: bool = False) -> Pool:
         """With `parts_only`, which is for training, a whole phrase is not looked up."""
-        parts = self._inside(requests, parts_only), self._near(requests, phrases, nodes)
+        inside = self._inside(requests, parts_only)
+        asked = self._worth_a_search(requests, phrases, inside) if nodes <= NODES else np.arange(len(requests))
+        parts = inside, self._near(requests, phrases, asked, nodes)
         pool = Pool(*map(np.concatenate, zip(*parts, strict=True)))
         return pool.where(np.argsort(pool.owners, kind="stable"))
 
@@ -146,20 +151,31 @@ class Ranker:
         reached = np.maximum.accumulate(ends)
         return pool.where((ends == reached) & (pool.first == pool.first[np.searchsorted(reached, reached)]))
 
-    def _near(self, requests: Sequence[Request], phrases: Texts, nodes: int) -> Pool:
+    def _worth_a_search(self, requests: Sequence[Request], phrases: Texts, inside: Pool) -> Array:
+        """All but the requests that a name inside them, with their label, nearly fills: a search seldom betters it."""
+        tables, owners = self.tables, inside.owners
+        labels = np.array([tables.label_numbers.get(request.label or "", ANY_LABEL) for request in requests])
+        concepts, (names, _) = tables.concepts(inside.concepts), tables.names(inside.names)
+        cosines = np.einsum("ij,ij->i", tables.directions(phrases)[owners], tables.directions(names))
+        least = np.where(concepts.kinds == ROLES.index(TREATMENT), FILLING_TREATMENT, FILLING)
+        is_filled = np.zeros(len(requests), np.bool_)
+        is_filled[owners[(concepts.labels == labels[owners]) & (cosines >= least)]] = True
+        return np.flatnonzero(~is_filled)
+
+    def _near(self, requests: Sequence[Request], phrases: Texts, asked: Array, nodes: int) -> Pool:
         table = self.tables.words
         shares = np.where(table.flags[phrases.words] & QUALIFIER, np.float32(QUALIFIER_WEIGHT), np.float32(1))
         vectors = self.tables.sums(phrases.words, table.weights[phrases.words] * shares)
         for n, request in enumerate(requests):
             if request.vector is not None:
                 vectors[n] = request.vector
-        asked = np.flatnonzero(vectors.any(axis=1))  # a zero vector would get an arbitrary neighbour
-        nearest, _ = self._index.graph.nearest(
-            unit(vectors[asked]), nodes, self._exhaustive, BREADTH if nodes <= NODES else 2 * nodes
-        )
-        found, names = self._index.names_at_each(nearest.reshape(-1))
-        owners, none = asked[found // max(nearest.shape[1], 1)], np.zeros(len(names), np.intp)
-        return self._usable(Pool(owners, names, self._index.concepts_of(names)[0], none, none), found)
+        asked = asked[vectors[asked].any(axis=1)]  # a zero vector would get an arbitrary neighbour
+        breadth = BREADTH if nodes <= NODES else 2 * nodes
+        nearest, cosines = self._index.graph.nearest(unit(vectors[asked]), nodes, self._exhaustive, breadth)
+        rows, places = np.nonzero((cosines >= np.maximum(cosines[:, :1] - MOST_BEHIND, MIN_COSINE)) | (nodes > NODES))
+        found, names = self._index.names_at_each(nearest[rows, places])
+        none = np.zeros(len(names), np.intp)
+        return self._usable(Pool(asked[rows[found]], names, self._index.concepts_of(names)[0], none, none), found)
 
     def _usable(self, pool: Pool, sources: Array) -> Pool:
         """Of the names that one key or node gave, one for each concept that the filters allow."""
@@ -186,7 +202,7 @@ class Ranker:
         roles = np.array([tables.role_numbers.get(request.label or "", -1) for request in requests])[owners]
         _, groups = np.unique(owners << 32 | pool.concepts, return_inverse=True)
         (_, is_preferred, synonyms), places = self._index.concepts_of(pool.names), pool.places
-        queries = unit(tables.sums(phrases.words, tables.words.weights[phrases.words]))
+        queries = tables.directions(phrases)
         nodes = self._index.preferred_nodes[pool.concepts]
         others = [
             np.where(nodes < 0, by_words[0], self._index.graph.cosines(queries[owners], nodes)),

@@ -121,10 +121,13 @@ class Tables:
 
     def _with_compounds(self, spelt: Sequence[str]) -> Sequence[str]:
         """`toe nails` as `toenails`, after an empty word that keeps the positions."""
-        for n in range(1, len(spelt)):
+        for n in () if _COMPOUNDING.isdisjoint(spelt) else range(1, len(spelt)):
             if spelt[n - 1] in _COMPOUNDING and self._index.vectors.row(joined := spelt[n - 1] + spelt[n]) >= 0:
                 return [*spelt[: n - 1], "", joined, *spelt[n + 1 :]]
         return spelt
+
+    def directions(self, texts: Texts) -> Floats:
+        return unit(self.sums(texts.words, self.words.weights[texts.words]))
 
     def sums(self, rows: Array, weights: Array) -> Floats:
         """For each row of words, the weighted sum of their directions."""
