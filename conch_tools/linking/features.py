@@ -56,7 +56,7 @@ def _side(words: Words, texts: Texts) -> _Side:
 
 def _total(values: Array) -> Floats:
     """Sums over the positions, strictly in order, so that padding never changes how they round."""
-    total = values[0].astype(np.float32)
+    total: Floats = values[0].astype(np.float32)
     for row in values[1:]:
         total += row
     return total

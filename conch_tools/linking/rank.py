@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,8 +54,8 @@ class Pool(NamedTuple):
     first: Array  # the words that are the name; both are 0 for a name that the search found
     end: Array
 
-    def where(self, chosen: Array) -> Self:
-        return self._make(column[chosen] for column in self)
+    def where(self, chosen: Array) -> "Pool":
+        return Pool(*(column[chosen] for column in self))
 
     @property
     def places(self) -> Array:

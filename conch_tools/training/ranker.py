@@ -160,7 +160,8 @@ def fit_ranker(names: Lessons, judged: Lessons, seed: int) -> dict[str, Array]:
         # The chance matters most for the candidates that can win.
         weights = known * (shares.detach().exp() + 0.05)
         chances = nn.functional.binary_cross_entropy_with_logits(odds, right.float(), weights, reduction="none")
-        return (ranking + chances.sum(1) * (NAME_CHANCE_WEIGHT if of_names else 1)).mean()
+        losses: torch.Tensor = ranking + chances.sum(1) * (NAME_CHANCE_WEIGHT if of_names else 1)
+        return losses.mean()
 
     def loss(_: int) -> torch.Tensor:
         size = hidden.weight.square().sum() + output.weight.square().sum()
