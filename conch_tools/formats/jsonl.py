@@ -2,21 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from itertools import filterfalse
 from pathlib import Path
-from types import UnionType
 from typing import (
-    Annotated,
     Any,
     BinaryIO,
-    NotRequired,
-    Required,
     TypeVar,
-    Union,
     cast,
-    get_args,
-    get_origin,
-    is_typeddict,
 )
 
 import orjson
@@ -30,7 +23,6 @@ Parsed = TypeVar("Parsed")
 MAX_DEPTH = 200  # of JSON
 _NO_OBJECT = f"not a whole JSON object, or nested over {MAX_DEPTH} deep; give one object a line"
 _ARRAY = "a JSON array; give one object a line, as jq -c '.[]' writes them"
-_CHECKED = {name: json_types(hint) for name, (hint, field) in FIELDS.items() if field.checked}
 _TYPE_NAMES = {
     str: "a string",
     int: "a whole number",
@@ -100,35 +92,22 @@ def _is_deep(fields: dict[str, Any]) -> bool:
     return True
 
 
-def _item_check(hint: Any) -> Callable[[Any], bool]:
-    """Make the test of whether a JSON value has a type such as `list[str]`, to any depth."""
-    arguments, origin = get_args(hint), get_origin(hint)
-    if origin in (Annotated, Required, NotRequired):
-        return _item_check(arguments[0])
-    if origin in (UnionType, Union):
-        checks = list(map(_item_check, arguments))
-        return lambda value: any(check(value) for check in checks)
-    if is_typeddict(hint):
-        own, required = {name: _item_check(kind) for name, kind in hint.__annotations__.items()}, hint.__required_keys__
-        return lambda value: (
-            type(value) is dict
-            and value.keys() >= required
-            and all(own[name](item) for name, item in value.items() if name in own)
-        )
-    if origin is list and arguments[0] in (str, int):
-        return lambda value: type(value) is list and set(map(type, value)) <= {arguments[0]}
-    if origin in (list, dict):
-        check = _item_check(arguments[-1])
-        return lambda value: type(value) is origin and all(map(check, value.values() if origin is dict else value))
-    return (lambda _: True) if hint is Any else lambda value: type(value) is hint or (hint, type(value)) == (float, int)
+@cache
+def _type_check() -> Callable[[dict[str, Any]], str | None]:
+    """Make the test that gives the first field whose value, to any depth, is not of its declared type."""
+    import msgspec
 
+    checked = [(name, hint, None) for name, (hint, field) in FIELDS.items() if field.checked]
+    record = msgspec.defstruct("Record", checked, gc=False)
 
-# `meta` holds anything, and `tokens` is checked against its sentence.
-_ITEM_CHECKS = {
-    name: _item_check(FIELDS[name][0])
-    for name, types in _CHECKED.items()
-    if types[0] in (list, dict) and name not in ("meta", "tokens")
-}
+    def wrong_field(fields: dict[str, Any]) -> str | None:
+        try:
+            msgspec.convert(fields, record)
+        except msgspec.ValidationError as error:  # its message ends in a path, such as `$.left[0]`
+            return re.findall(r"`\$\.(\w+)", str(error))[-1]
+        return None
+
+    return wrong_field
 
 
 def check_fields(fields: dict[str, Any], needs: Mapping[str, str]) -> None:
@@ -136,11 +115,10 @@ def check_fields(fields: dict[str, Any], needs: Mapping[str, str]) -> None:
     if not needs.keys() <= fields.keys():
         missing = next(field for field in needs if field not in fields)
         raise InputError(f'the record has no "{missing}"; {needs[missing]}')
-    for field, value in fields.items():
-        if field in _CHECKED and type(value) not in _CHECKED[field]:
-            raise InputError(f'"{field}" is not {_TYPE_NAMES[_CHECKED[field][0]]}; see conch-spans(5)')
-        if field in _ITEM_CHECKS and not _ITEM_CHECKS[field](value):
-            raise InputError(f'"{field}" holds an item of the wrong type; see conch-spans(5)')
+    if field := _type_check()(fields):
+        types = json_types(FIELDS[field][0])
+        fault = "holds an item of the wrong type" if type(fields[field]) in types else f"is not {_TYPE_NAMES[types[0]]}"
+        raise InputError(f'"{field}" {fault}; see conch-spans(5)')
     length = fields["end"] - fields["start"]
     if fields["start"] < 0 or length < 0 or ("text" in fields and len(fields["text"]) != length):
         raise InputError('"start" and "end" do not fit "text"; count code points from 0, with the end excluded')
