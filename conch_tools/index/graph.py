@@ -1,7 +1,7 @@
 """The graph of name vectors, searched where it lies in the index file.
 
 hnswlib builds it (graph_build.py), but could search only a private copy, which takes longer to make than a note takes
-to extract. So this is HNSW's beam search of the bottom layer, for many queries at once. A comparison with evenly
+to extract. So beam.pyx searches its bottom layer in place. A comparison with evenly
 spaced nodes does the work of the upper layers.
 
 Vectors and queries are rounded to whole numbers, so their products are exact, whatever the batch or the processor.
@@ -13,21 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from conch_tools.index.beam import search
 from conch_tools.storage.matrices import Array, Floats, nearest_rows, unit
 
-SEARCH_BREADTH = 32
-_EXPANDED_SHARE = 8  # an eighth of the beam is expanded at each step
-_STARTS = 6
+SEARCH_BREADTH = 56
 _EXHAUSTIVE_NODES = 2048  # so small a graph is quicker to read whole
-_QUERIES_AT_ONCE = 32  # their neighbours' vectors stay in the processor's cache
+_AT_ONCE = 1024  # queries
 _BLOCK_ROWS = 1 << 14
 _LARGEST = 127
 _EXACT = 1 << 24  # float32 holds every whole number up to this
-
-# A candidate is one integer, so that sorting a beam is quick: its distance, its node, and a bit if not yet expanded.
-_NONE = np.int64(1 << 62)
-_DISTANCE_STEPS = 1 << 23
-_NODE_BITS = 0xFFFFFFFF
 
 
 def whole_numbers(rows: Floats, largest: int = _LARGEST) -> tuple[Floats, Floats]:
@@ -61,8 +55,8 @@ class Graph:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._vectors, self._scales, self._links = arrays["vectors"], arrays["scales"], arrays["links"]
         self.size, dimensions = self._vectors.shape
-        self._largest_in_query = _EXACT // (_LARGEST * dimensions)
-        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1))
+        self._largest_in_query = min(_EXACT // (_LARGEST * dimensions), np.iinfo(np.int16).max)
+        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1), np.int32)
         self._entry_columns = np.ascontiguousarray(self._vectors[self._entries].T, np.float32)
 
     def nearest(
@@ -73,11 +67,11 @@ class Graph:
         rounded, scales = whole_numbers(queries, self._largest_in_query)
         if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count) or not count or not len(queries):
             return nearest_rows(unit(rounded), self._blocks(), count)
-        blocks = (slice(start, start + _QUERIES_AT_ONCE) for start in range(0, len(queries), _QUERIES_AT_ONCE))
         breadth = max(count, breadth)
-        found = np.concatenate([self._search(rounded[block], scales[block], breadth)[:, :count] for block in blocks])
-        nodes, cosines = (found & _NODE_BITS) >> 1, (1 - (found >> 32) / _DISTANCE_STEPS).astype(np.float32)
-        if len(short := np.flatnonzero(found[:, -1] == _NONE)):  # the search reached fewer than `count` nodes
+        blocks = [self._search(block, breadth) for block in np.split(rounded, range(_AT_ONCE, len(rounded), _AT_ONCE))]
+        nodes, products = (np.concatenate(own)[:, :count] for own in zip(*blocks, strict=True))
+        nodes, cosines = nodes.astype(np.intp), np.minimum(products * scales[:, None], 1)
+        if len(short := np.flatnonzero(nodes[:, -1] < 0)):  # the search reached fewer than `count` nodes
             nodes[short], cosines[short] = nearest_rows(unit(rounded[short]), self._blocks(), count)
         return nodes, cosines
 
@@ -86,32 +80,9 @@ class Graph:
         products: Floats = np.einsum("ij,ij->i", queries, self._vectors[nodes].astype(np.float32)) * self._scales[nodes]
         return products
 
-    def _search(self, queries: Floats, scales: Floats, breadth: int) -> Array:
-        """Each query's beam, once all its candidates have been expanded."""
-        beams = np.full((len(queries), breadth), _NONE)
-        entries = self._candidates(queries @ self._entry_columns, self._entries, scales)
-        beams[:, :_STARTS] = np.sort(entries, axis=1)[:, :_STARTS]
-        done, active = beams.copy(), np.arange(len(queries))
-        while len(active):
-            rows = np.arange(len(active))[:, None]
-            best = np.argsort((beams & 1) == 0, axis=1, kind="stable")[:, : max(breadth // _EXPANDED_SHARE, 2)]
-            beams[rows, best] = expanded = beams[rows, best] & ~1
-            nodes = self._links.take((expanded & _NODE_BITS) >> 1, axis=0).reshape(len(active), -1)
-            products = (self._vectors.take(nodes, axis=0).astype(np.float32) @ queries[:, :, None])[:, :, 0]
-            merged = np.concatenate([beams, self._candidates(products, nodes, scales)], axis=1)
-            merged.sort(axis=1)
-            merged[:, 1:][merged[:, 1:] == merged[:, :-1] | 1] = _NONE  # a node that the beam already has
-            merged.sort(axis=1)
-            beams = merged[:, :breadth]
-            if not (goes_on := (beams & 1).any(axis=1)).all():
-                done[active] = beams
-                active, beams, queries, scales = active[goes_on], beams[goes_on], queries[goes_on], scales[goes_on]
-        return done
-
-    def _candidates(self, products: Floats, nodes: Array, query_scales: Floats) -> Array:
-        distances = np.maximum(1 - products * self._scales.take(nodes) * query_scales[:, None], 0)
-        candidates: Array = (distances * _DISTANCE_STEPS).astype(np.int64) << 32 | (nodes.astype(np.int64) << 1 | 1)
-        return candidates
+    def _search(self, queries: Floats, breadth: int) -> tuple[Array, Floats]:
+        graph = self._vectors, self._scales, self._links
+        return search(*graph, queries.astype(np.int16), self._entries, queries @ self._entry_columns, breadth)
 
     def _blocks(self) -> Iterator[tuple[Array, Floats]]:
         for start in range(0, self.size, _BLOCK_ROWS):

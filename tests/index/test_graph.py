@@ -65,6 +65,7 @@ def test_nodes_added_to_a_linked_graph_are_found(points, arrays):
 
 def test_a_search_that_reaches_too_few_nodes_reads_them_all(points, arrays):
     unlinked = Graph(arrays | {"links": np.arange(3000, dtype=np.int32)[:, None]})
+    unlinked._entries, unlinked._entry_columns = unlinked._entries[:3], unlinked._entry_columns[:, :3]
     assert np.array_equal(unlinked.nearest(points[:5], 10)[0], unlinked.nearest(points[:5], 10, exhaustive=True)[0])
 
 
