@@ -7,10 +7,13 @@ from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from conch_tools import data
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.cues import CHOICE, LIMIT, TRIGGER, CueTrie
 from conch_tools.qualifiers.assertion.pieces import keys_of
+from conch_tools.storage.matrices import Array
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_cells
 
@@ -55,8 +58,6 @@ class Meaning:
         self.beside = self.next | self.prefix | self.sign | self.inside
         self.ahead = self.forward | self.clause | self.split | self.lead | self.beside
         self.behind = self.backward | self.previous | self.answer | self.entry
-        # As bits: whether it reaches what follows, what precedes, and what precedes if it is an answer.
-        self.sides = bool(self.ahead) | bool(self.backward | self.previous | self.entry) << 1 | bool(self.answer) << 2
 
 
 class LabelRules(dict[int, Meaning]):
@@ -64,11 +65,12 @@ class LabelRules(dict[int, Meaning]):
 
     def __init__(self, rules: "RuleSet", label: str | None, is_drug: bool = False) -> None:
         self._rules, self.label = rules, label if label in rules.labels else None
-        self._labels = {label, DRUG} if is_drug else {label}
+        self.labels = frozenset([self.label, DRUG] if is_drug else [self.label])
         self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # and their effects
         for rule in self._own(rules.listed):
             for cue in rule.cues:
                 self.words[rule.reach][cue] = self.words[rule.reach].get(cue, 0) | rule.effects
+        self._table = np.zeros((0, 6), np.int16)
         self.has_fillers = reduce(or_, self.words["filler"].values(), 0)
         self.limit = lru_cache(4096)(lambda key: self[2 * rules.trie.node([key])])
         self.trigger = lru_cache(4096)(lambda cue: self[2 * rules.trie.node(keys_of(cue)) + 1])
@@ -77,7 +79,17 @@ class LabelRules(dict[int, Meaning]):
         """A span without a known label gets every row, but for the bundled ones that only a drug can take."""
         if self.label is None:
             return [rule for rule in rules if rule.is_sites or rule.labels != {DRUG}]
-        return [rule for rule in rules if not rule.labels or self._labels & rule.labels]
+        return [rule for rule in rules if not rule.labels or self.labels & rule.labels]
+
+    def table(self, cues: Array) -> Array:
+        """For each cue, its effects ahead, forward, as a limit, behind, as an answer, and as a predicate."""
+        if (size := cues.max(initial=0) + 1) > len(self._table):
+            self._table = np.concatenate([self._table, np.full((size - len(self._table), 6), -1, np.int16)])
+        for cue in set(cues[self._table[cues, 0] < 0].tolist()):
+            own = self[cue]
+            behind = own.backward | own.previous | own.entry
+            self._table[cue] = own.ahead, own.forward, own.end | own.pause, behind, own.answer, own.predicate
+        return self._table.take(cues, axis=0)
 
     def __missing__(self, cue: int) -> Meaning:
         """A trigger without a row for this label counts as the longest one that it begins with: `no more` as `no`."""
@@ -166,6 +178,8 @@ def _items(cell: str) -> list[str]:
 
 
 def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> list[str]:
+    if cell in allowed:
+        return [cell]
     chosen = [item if item in allowed else column_name(item) for item in _items(cell)]
     if not chosen or not all(item in allowed for item in chosen):
         raise InputError(f"{where}: the {column} is missing or unknown; choose from {', '.join(allowed)}")

@@ -8,7 +8,7 @@ from itertools import takewhile
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.passage import MAX_LINKED, Extent, Found, is_dose
 from conch_tools.qualifiers.assertion.pieces import WORDS
-from conch_tools.qualifiers.assertion.rules import BITS, Rules, RuleSet
+from conch_tools.qualifiers.assertion.rules import BITS, DRUG, Rules, RuleSet
 from conch_tools.qualifiers.assertion.scopes import Scopes
 from conch_tools.qualifiers.assertion.sentences import NO_WORDS, CuedSentences, add_effects
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL, TEST, TREATMENT, Span
@@ -68,24 +68,24 @@ def _rules_for(span: Span, rules: Rules) -> RuleSet:
     return rules.other_languages
 
 
-def _assert(passages: CuedSentences, rules: RuleSet) -> None:
+def _assert(sentences: CuedSentences, rules: RuleSet) -> None:
     last = None
-    for span, label, passage, is_near, is_form, first, stop, term_first, term_stop in passages.places():
+    for span, label, passage, is_near, is_form, first, stop, term_first, term_stop in sentences.undecided():
         own = rules.for_label(label, label == TREATMENT and str(span.get("code")).startswith("RXNORM:"))
         section = span.get("section") or ""
-        led = passages.led(span["lead_in"], own) if "lead_in" in span else _NOTHING
+        led = sentences.led(span["lead_in"], own) if "lead_in" in span else _NOTHING
         if first == stop or not (is_near or led or section in rules.sections):
             continue
         phrase = first, stop
         term = (term_first, term_stop) if "term_start" in span and term_first < term_stop else None
         if term and span.get("cui", "") is None and "confidence" in span:
             term = phrase  # no concept names a part of it, so it keeps the `not` of `not gaining weight`
-        if last != (last := (passage, id(own), section)):
-            scopes = passages.scopes(passage, own, section in _SIGNED_SECTIONS)
+        if last != (last := (passage, own.labels, section)):
+            scopes = sentences.scopes(passage, own, section in _SIGNED_SECTIONS)
         found = scopes.reaching(phrase, term, led)
         if effects := own.words["section"].get(section):
             add_effects(found, effects & ~scopes.exempt(phrase), NO_WORDS)
-        box = passages.from_form(found, passage, span, phrase, own) if is_form else None
+        box = sentences.from_form(found, passage, span, phrase, own) if is_form else None
         if found or label == SOCIAL:
             _decide(span, label, found, phrase, scopes, box)
 
@@ -138,7 +138,7 @@ def _is_condition(label: str | None, found: Found, phrase: Extent, scopes: Scope
     """In `If Hb falls, transfuse`, the test belongs to the condition and is real; the treatment depends on it."""
     pieces, (first, stop) = scopes.pieces, found[HYPOTHETICAL]
     if (
-        label not in (TEST, TREATMENT)
+        label not in (TEST, TREATMENT, DRUG)
         or pieces.keys[first] not in WORDS["conditions"]
         or phrase[1] <= first < scopes.stop
     ):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conch_tools.qualifiers.assertion import sentences
 from conch_tools.qualifiers.assertion.cues import CHOICE
 from conch_tools.qualifiers.assertion.rules import ASSERTIONS, BUNDLED, load_rules, read_rules
-from conch_tools.qualifiers.assertion.sentences import CuedSentences
 from conch_tools.qualifiers.assertion.stage import assert_spans
 
 RULES = load_rules(None)
@@ -132,7 +132,7 @@ def test_a_record_is_decided_alone_wherever_its_sentence_lies(drawn, origin):
 
 def unscreened(made):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CuedSentences, "_near_cues", lambda self: np.ones(len(self._spans), bool))
+        patch.setattr(sentences, "screen", lambda _, __, own, ___: (np.ones(len(own), bool), np.full(len(own), -1)))
         return decided([span_of(*fields) for fields in made])
 
 
@@ -145,7 +145,11 @@ def test_the_short_cuts_change_no_result_beside_any_bundled_cue():
     rules = read_rules(BUNDLED)
     cues = {CHOICE.sub(lambda choice: choice[1].partition("|")[0], cue) for rule in rules for cue in rule.cues}
     cues = sorted(cue.replace("<n>", "2") for cue in cues)
-    texts = [form.format(cue) for cue in cues for form in ("{} gout", "gout {}", "gout: {}.", "no rash {} gout")]
+    texts = [
+        form.format(cue)
+        for cue in cues
+        for form in ("{} gout", "gout {}", "gout: {}.", "no rash {} gout", "{} no gout", "has no rash, gout {}")
+    ]
     made = [(text, text.index("gout"), text.index("gout") + 4, own) for text in texts for own in ("problem", "drug")]
     assert decided([span_of(*fields) for fields in made]) == unscreened(made)
 
