@@ -14,9 +14,9 @@ export CONCH_DATA
 export CONCH_PEERS := $(PEERS)
 
 demo: .venv/.run
-	@cat examples/notes/clinic.txt
+	@cat examples/hospital.txt
 	@echo
-	@conch-chunk examples/notes/clinic.txt | conch-compose | conch-link | conch-assert | .venv/bin/python examples/table.py
+	@conch-chunk examples/hospital.txt | conch-compose | conch-link | conch-assert | conch-qualify | .venv/bin/python examples/table.py
 
 test: .venv/.dev
 	.venv/bin/pytest -n 2 --dist loadfile

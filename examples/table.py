@@ -3,8 +3,12 @@
 import json
 import sys
 
-print(f"{'phrase':36}{'label':11}{'assertion':14}{'id':30}concept")
 for line in sys.stdin:
     span = json.loads(line)
-    phrase = " ".join(span["text"].split())
-    print(f"{phrase:35} {span['label']:11}{span['assertion']:14}{span['cui'] or '-':29} {span['name'] or '-'}")
+    values = (
+        " ".join(str(attribute[field]) for field in ("kind", "value", "unit") if field in attribute)
+        for attribute in span["attributes"]
+        if "value" in attribute and attribute["kind"] != "site"
+    )
+    phrase, state = " ".join(span["text"].split()), span["status"] or span["assertion"]
+    print(f"{phrase:16} {state:13} {span['code'] or '-':16} {', '.join(values)}".rstrip())

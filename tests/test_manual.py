@@ -28,11 +28,10 @@ def test_the_examples_run(examples, source):
     assert examples("set -e\n" + "\n".join(commands)).stdout
 
 
-def test_the_demo_shows_concepts(examples):
-    table = examples(
-        "conch-chunk notes/clinic.txt | conch-compose | conch-link | conch-assert | python table.py"
-    ).stdout
-    assert re.search(r"chest pain +problem +absent +MESH:D002637 +Chest Pain", table)
+def test_the_readme_shows_what_the_demo_prints(examples):
+    pipe = "conch-chunk hospital.txt | conch-compose | conch-link | conch-assert | conch-qualify"
+    note, table = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    assert (note, table) == (examples("cat hospital.txt").stdout, examples(f"{pipe} | python table.py").stdout)
 
 
 @pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")

@@ -64,8 +64,10 @@ class Graph:
     ) -> tuple[Array, Floats]:
         """For each query, up to `count` nodes and their cosines, nearest first."""
         count = min(count, self.size)
+        if not count or not len(queries):
+            return np.zeros((len(queries), count), np.intp), np.zeros((len(queries), count), np.float32)
         rounded, scales = whole_numbers(queries, self._largest_in_query)
-        if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count) or not count or not len(queries):
+        if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count):
             return nearest_rows(unit(rounded), self._blocks(), count)
         breadth = max(count, breadth)
         blocks = [self._search(block, breadth) for block in np.split(rounded, range(_AT_ONCE, len(rounded), _AT_ONCE))]

@@ -1,1 +1,1 @@
-"""From candidate phrases to concepts and labels."""
+"""From spans to concepts, labels and codes."""

@@ -1,1 +1,1 @@
-"""Candidate phrases."""
+"""The finders, which propose spans: the network, patterns, a grammar, or gold."""

@@ -1,1 +1,1 @@
-"""Tokens, sentences, sections and abbreviations."""
+"""Sentences, layout, tokens and abbreviations, and the batch that holds them."""
