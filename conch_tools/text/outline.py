@@ -22,8 +22,8 @@ _FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SEC
 DRUG_LISTS = _SECTIONS["drug_lists"]
 _RULED = lazy_regex(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
 _BANNER = lazy_regex(r"[-=*~─━═]{4}")
-# `Resp: 18` is a test, and no subheading.
-_VALUE_ALONE = lazy_regex(r"[ \t]{0,40}[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )")
+# `Resp: 18` is a test, and no subheading. `Ext: -edema` is kept whole, so that its sign is no bullet.
+_VALUE_ALONE = lazy_regex(r"[ \t]{0,40}(?:[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )|[-–][a-z])")
 _WORD = lazy_regex(r"[a-z][a-z/]*")
 _NO_ALLERGIES = lazy_regex(rf"(?i)(?:{any_of('no_allergies')})(?:[ /]+(?:{any_of('allergies')}))*\.?")
 

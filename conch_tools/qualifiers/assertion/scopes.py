@@ -216,6 +216,7 @@ class Scopes(Passage):
             has_object = not self._has_no_object(stop)
             is_passive = first <= end or keys[first - 1] in WORDS["auxiliaries"]
             taken = meaning.next if has_object and not is_passive else 0  # `on aspirin and stopped Plavix`
+            taken |= meaning.clause if has_object else 0  # `The rash is likely viral`
             if meaning.previous & _SOMEONE_ELSE and WORDS["in_relative"].isdisjoint(keys[max(end, first - 4) : first]):
                 taken |= 0 if self.pieces.is_answer[event] and keys[first - 1] not in ("and", ",") else _SOMEONE_ELSE
             effects = meaning.backward and meaning.backward & ~taken & self._open_between(end, event)

@@ -102,7 +102,7 @@ class CuedSentences:
                     is_near[self._decide_plain(own[plain], cues[plain], phrases[own[plain]], rules)] = False
         chosen = np.flatnonzero(is_near | is_placed)
         spans = [spans[n] for n in chosen.tolist()]
-        terms = self._extents(chosen, *([span.get(edge, 0) for span in spans] for edge in ("term_start", "term_end")))
+        terms = self._extents(chosen, [s.get("term_start", 0) for s in spans], [s.get("term_end", 0) for s in spans])
         columns = self._labels[chosen], passage[chosen], is_near[chosen], is_form[chosen], *phrases[chosen].T, *terms.T
         return zip(spans, *(column.tolist() for column in columns), strict=True)
 

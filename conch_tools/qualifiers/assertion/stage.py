@@ -185,7 +185,10 @@ def _is_over(cue: Extent, phrase: Extent, scopes: Scopes) -> bool:
     keys = scopes.pieces.keys
     after = keys[phrase[1] : min(phrase[1] + MAX_LINKED, scopes.stop)]
     if keys[cue[0]] in WORDS["past_use"] and cue[0] < phrase[0] and keys[cue[1] - 1] != "off":
-        return any(key in WORDS["ended"] or _YEAR.fullmatch(key) for key in takewhile(";".__ne__, after[:MAX_ENDED]))
+        return any(
+            key in WORDS["ended"] or _YEAR.fullmatch(key)
+            for key in takewhile(lambda key: key != ";", after[:MAX_ENDED])
+        )
     if keys[cue[0]] not in WORDS["replacing"]:
         return True
     at = next((n for n, key in enumerate(after) if key in WORDS["replaced_by"]), None)

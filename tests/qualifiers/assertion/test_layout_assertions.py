@@ -219,6 +219,15 @@ OTHERS = [
     "{+Aspirin|-} daily. A {~former smoker|former}. No more {fever|absent}.",
 ]
 WORDINGS = [
+    "Lungs: -{wheeze|absent}\nExt: -{edema|absent}",
+    "This is likely {pneumonia|possible}. The {rash|-} is likely viral. {Gout|possible} is likely.",
+    "Her {cough|-} is likely due to {asthma|possible}. It is possible that she has {angina|possible}.",
+    "There is a possibility of {cancer|possible}. The findings suggested {ileus|possible}.",
+    "{Myeloma|possible} is being ruled out. {Ischemia|possible} is difficult to exclude.",
+    "He has not reported {fever|absent}. He does not appear to be in {distress|absent}.",
+    "I have never suffered from {asthma|absent}. She was never given {+insulin|absent}.",
+    "Avoid the use of {+Valium|avoid}. Unsuccessful trial of {+Lyrica|stopped}.",
+    "Parents to apply {+Bactroban|-}. Gave mother a leaflet on {asthma|-}.",
     "No rash, a couple of days of {fever|-}; no cough, couple of {falls|-}.",
     "Though she denies {pain|absent}, {guarding|-} was seen.",
     "No {edema|absent}, {cyanosis|absent} is noted.",
