@@ -13,8 +13,8 @@ from conch_tools.storage.matrices import Array, Floats
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(1, 4 * len(ROLES) + 1, len(ROLES))  # add a role's number to get a tag
 TAGS = SINGLE + len(ROLES)
-CAUTION = 1.0  # log odds for each token in favour of no mention, since a wrong row is worse than none
-_CLEARLY_OUTSIDE = 2.0  # a lead in log odds. Such tokens are not searched, which leaves short runs to decode
+CAUTION = 1.5  # log odds against each mention, since a wrong row is worse than none
+_CLEARLY_OUTSIDE = 3.0  # a lead in log odds. Such tokens are not searched, which leaves short runs to decode
 _TAGS_OF = {place: slice(place, place + len(ROLES)) for place in (BEGIN, INSIDE, END, SINGLE)}
 
 
@@ -32,7 +32,8 @@ def decode(scores: Floats, allowed: Array, parted: Array) -> Decoded:
     scores = scores.take(tokens, axis=1)
     run_starts = np.flatnonzero((np.diff(tokens, prepend=-2) > 1) | parted[tokens])
     odds = np.exp(scores - scores.max(axis=0))
-    scores[OUTSIDE] += CAUTION
+    for place in BEGIN, SINGLE:
+        scores[_TAGS_OF[place]] -= CAUTION
     tags = _viterbi(scores, run_starts, np.diff(run_starts, append=len(tokens)))
     chances = np.where(tags == OUTSIDE, 1, odds[tags, np.arange(len(tags))] / sum(odds))
     first = np.flatnonzero(((tags >= BEGIN) & (tags < INSIDE)) | (tags >= SINGLE))

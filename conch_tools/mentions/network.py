@@ -1,5 +1,6 @@
 """The finder: a small convolutional network that tags each token, run in numpy. docs/finder.md describes it."""
 
+import re
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -8,15 +9,17 @@ from typing import Any, Self
 import numpy as np
 
 from conch_tools import data
-from conch_tools.mentions.decoding import TAGS, decode
+from conch_tools.mentions.decoding import TAGS, Decoded, decode
 from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures
 from conch_tools.schema import ENGLISH, ROLES
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import BLOCK_ROWS, Array, Floats, group_means, multiply
 from conch_tools.text.batch import Batch, Spans
+from conch_tools.text.phrases import WORDS
 
 KIND = model_file.Kind("finder", 1, "conch-train finder")
 _STEP_TOKENS = 768  # about so many go through the layers together, and stay in the processor's cache
+_LETTERED = re.compile(r"^[^\W\d_]|[^\W\d_].")
 _BEYOND = 1 << 40  # a row number that is clipped to the last row
 
 
@@ -45,6 +48,8 @@ class NetworkFinder:
         headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
         allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
         found = decode(self.scores(batch, words, placed), allowed, placed.gaps >= NEW_CELL)
+        naming = np.concatenate([[0], np.cumsum(batch.per_token(_may_name))])
+        found = Decoded._make(own[naming[found.stop] > naming[found.first]] for own in found)
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
             labels=[ROLES[role] for role in found.role.tolist()],
             confidence=found.confidence.astype(np.float64).round(3).tolist(),
@@ -84,6 +89,11 @@ class NetworkFinder:
             change += bias
             states[:padded] += np.maximum(change, 0, out=change)
         return multiply(states[:padded], self.arrays["output.weight"])[:count]
+
+
+def _may_name(tokens: list[str]) -> Array:
+    """A mention needs a token with letters that does not only point to something, as those of `Figure 2B` do."""
+    return np.array([bool(_LETTERED.search(own)) and own.lower() not in WORDS["pointers"] for own in tokens], np.bool_)
 
 
 def _half_rows(batch: Batch, dilation: int) -> Array:

@@ -22,12 +22,12 @@ def layouts(allowed, parted, first=0):
 @given(st.integers(0, 4), st.integers(0, 10_000))
 def test_the_best_legal_mentions_are_those_that_enumeration_finds(length, seed):
     random = np.random.default_rng(seed)
-    scores = random.uniform(0, 1.9, (TAGS, length)).astype(np.float32)  # so no token is clearly outside
+    scores = random.uniform(0, 2.9, (TAGS, length)).astype(np.float32)  # so no token is clearly outside
     allowed, parted = random.random(length) < 0.85, random.random(length) < 0.2
 
     def total(mentions):
         tags = encode(length, *np.array(mentions, int).reshape(-1, 3).T)
-        return scores[tags, np.arange(length)].sum() + CAUTION * (tags == OUTSIDE).sum()
+        return scores[tags, np.arange(length)].sum() - CAUTION * len(mentions)
 
     found = decode(scores, allowed, parted)
     assert list(zip(*found[:3], strict=True)) == max(layouts(allowed, parted), key=total)
