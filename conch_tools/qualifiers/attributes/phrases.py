@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools import data
-from conch_tools.qualifiers.attributes.notation import END, Notation, as_text
+from conch_tools.qualifiers.attributes.notation import END, Notation
 from conch_tools.qualifiers.attributes.words import Words, key_of
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.batch import Batch, Spans
@@ -44,31 +44,50 @@ class Phrases(NamedTuple):
         return merged
 
 
+class _Step:
+    """Patterns that are tried together. Only those that the first batch needs are compiled, until one needs more."""
+
+    def __init__(self, notation: Notation, rows: Sequence[Sequence[str]]) -> None:
+        self._notation, self._rows, self._left_out = notation, rows, rows
+        self._compiled: tuple[re.Pattern[str], Array] | None = None
+
+    def combine(self, phrases: Phrases) -> Phrases:
+        """Replace each match by one phrase."""
+        notation = self._notation
+        present = notation.classes(phrases.symbol) if self._left_out else set()
+        if needed := [row for row in self._left_out if notation.can_match(row[1], present)]:
+            rows = self._rows if self._compiled else needed
+            regexes = [(own, notation.regex(pattern)) for own, pattern in rows]
+            self._compiled = _choice(notation, regexes, notation.regex("(?=starter)"))
+            self._left_out = [row for row in self._rows if row not in rows]
+        if not self._compiled:
+            return phrases
+        regex, symbols = self._compiled
+        found = [(*own.span(), own.lastindex) for own in regex.finditer(notation.text(phrases.symbol))]
+        first, stop, row = np.array(found, np.intp).reshape(-1, 3).T
+        last = stop - 1 - (phrases.start[stop - 1] == phrases.end[stop - 1])  # before any edge
+        phrases.symbol[first], phrases.end[first] = symbols[row], phrases.end[last]
+        kept = np.ones(len(phrases.symbol), np.bool_)
+        kept[ranges(first + 1, stop - first - 1)] = False
+        return phrases.where(kept)
+
+
 class PhraseFinder:
-    def __init__(self, words: Words, definitions: dict[str, str], more_classes: Iterable[str]) -> None:
+    def __init__(self, words: Words, more_classes: Iterable[str]) -> None:
         rows = data.rows("attribute-patterns.tsv")
         named = [*_OWN_CLASSES, *more_classes, *(classes for step, classes, _ in rows if step != "define")]
-        self.notation = notation = Notation(
-            [*words.classes.values(), *words.cased.values(), *(frozenset(own.split()) for own in named)],
-            definitions | {name: pattern for step, name, pattern in rows if step == "define"},
+        class_sets = dict.fromkeys(
+            [*(frozenset(own.split()) for own in named), *words.classes.values(), *words.cased.values()]
         )
+        self.notation = notation = Notation({own: symbol for symbol, own in enumerate(class_sets)}, rows)
         listed = {keys: notation.symbols[classes] for keys, classes in words.classes.items()}
         self._listed = {"-".join(keys): symbol for keys, symbol in listed.items()}
         self._cased = {token: notation.symbols[classes] for token, classes in words.cased.items()}
         self._longer = PhraseTable.of((keys, symbol) for keys, symbol in listed.items() if len(keys) > 1)
         self._aside, self._not_aside = words.values["aside_header"].keys(), words.values["value_header"].keys()
         self._word = notation.symbol("word")
-        self._shapes = self._choice([(own, f"(?:{shape})$") for step, own, shape in rows if step == "shape"])
-        self._steps = [
-            self._choice([(own, notation.regex(pattern)) for step, own, pattern in rows if step == name], "(?=starter)")
-            for name in _STEPS
-        ]
-
-    def _choice(self, rows: Sequence[tuple[str, str]], guard: str = "") -> tuple[re.Pattern[str], Array]:
-        """One regular expression for several, whose last group tells which matched, and the symbol for each group."""
-        choice = "|".join(f"(?:{regex})()" for _, regex in rows)
-        symbols = [self._word, *(self.notation.symbol(classes) for classes, _ in rows)]
-        return re.compile(f"{self.notation.regex(guard)}(?:{choice})"), np.array(symbols)
+        self._shapes = _choice(notation, [(own, f"(?:{shape})$") for step, own, shape in rows if step == "shape"])
+        self._steps = [_Step(notation, [row[1:] for row in rows if row[0] == name]) for name in _STEPS]
 
     def find(self, batch: Batch, spans: Spans) -> Phrases:
         """The phrases of the sentences that have mentions. Only a pattern that names `edge` crosses a mention's."""
@@ -82,15 +101,16 @@ class PhraseFinder:
         dated = self._read_headers(batch, phrases, tokens)
         # A unit may stand in the next cell, but a number there is another value.
         gaps = phrases.start[(np.diff(cells, prepend=0) != 0) & mask("number|dash|minus|point")[phrases.symbol]]
-        phrases = phrases.where((cells >= 0) | ~mask("number|dot|colon")[phrases.symbol])  # a list's numbers; `....`
+        is_layout = (cells < 0) & mask("number|dot|colon")[phrases.symbol]  # a list's numbers; `....`
+        phrases = phrases.where(~is_layout & ~mask("status")[phrases.symbol])
         offsets = np.sort(np.concatenate([np.append(batch.starts, len(batch.text))[edges], gaps]))
         phrases = phrases.with_marks(self.notation.symbol("edge"), offsets[np.diff(offsets, prepend=-1) > 0])
         if len(dated):
             phrases = phrases.with_marks(self.notation.symbol("dated"), dated)
         ends = np.append(-1, batch.offsets[1:][wanted] - 1)
         phrases = phrases.with_marks(self.notation.symbol(END), ends)
-        for regex, symbols in self._steps:
-            phrases = _combined(phrases, regex, symbols)
+        for step in self._steps:
+            phrases = step.combine(phrases)
         return phrases.where(phrases.symbol != self.notation.symbol("edge"))
 
     def _words(self, batch: Batch, wanted: Array, edges: Array) -> tuple[Phrases, Array]:
@@ -168,12 +188,7 @@ def _hashes(tokens: list[str]) -> Array:
     return key_hashes(map(key_of, tokens))
 
 
-def _combined(phrases: Phrases, regex: re.Pattern[str], symbols: Array) -> Phrases:
-    """Replace each match by one phrase."""
-    found = [(*match.span(), match.lastindex) for match in regex.finditer(as_text(phrases.symbol))]
-    first, stop, row = np.array(found, np.intp).reshape(-1, 3).T
-    last = stop - 1 - (phrases.start[stop - 1] == phrases.end[stop - 1])  # before any edge
-    phrases.symbol[first], phrases.end[first] = symbols[row], phrases.end[last]
-    kept = np.ones(len(phrases.symbol), np.bool_)
-    kept[ranges(first + 1, stop - first - 1)] = False
-    return phrases.where(kept)
+def _choice(notation: Notation, rows: Sequence[tuple[str, str]], guard: str = "") -> tuple[re.Pattern[str], Array]:
+    """One regular expression for several, whose last group tells which matched, and the symbol for each group."""
+    choice = "|".join(f"(?:{regex})()" for _, regex in rows)
+    return re.compile(f"{guard}(?:{choice})"), np.array([0, *(notation.symbol(classes) for classes, _ in rows)])

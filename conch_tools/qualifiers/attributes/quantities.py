@@ -19,10 +19,10 @@ _FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
 _LETTERS = {
     **dict.fromkeys(["numeral", "fraction"], "n"),
     **dict.fromkeys(["unit", "time_unit", "use_unit"], "U"),
-    **dict.fromkeys(["comparator", "comparator_after"], "C"),
+    **dict.fromkeys(["comparator", "comparator_after", "up_to"], "C"),
 }
 _JOINERS = {"dash": "-", "to": "-", "or": "-", "and": "&", "slash": "/", "per": "/", "over": "/", "a": "a"}
-_JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "plus": "+", "of": "o"}
+_JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "stage_word": "", "plus": "+", "of": "o"}
 _MARKS = {"'": "[ft_i]", "’": "[ft_i]", '"': "[in_i]", "”": "[in_i]", "in": "[in_i]"}
 
 

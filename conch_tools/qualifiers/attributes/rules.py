@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools import data
-from conch_tools.qualifiers.attributes.notation import END, Notation, as_text
+from conch_tools.qualifiers.attributes.notation import END, Notation
 from conch_tools.qualifiers.attributes.phrases import PhraseFinder, Phrases
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ATTRIBUTE_KINDS, PROBLEM, SOCIAL, TEST, TREATMENT
@@ -19,9 +19,9 @@ KINDS = ("", *ATTRIBUTE_KINDS, "earlier_result")
 _ROLES = PROBLEM, TREATMENT, TEST, SOCIAL, "other_mention"
 # A word of one of these classes in a mention lends the mention that class. A later one overrules an earlier.
 _TRAITS = [
-    *((TEST, trait) for trait in ("cells", "unnumbered", "paired")),
-    (TREATMENT, "operation"),
-    *((PROBLEM, trait) for trait in ("placed", "degree", "shift")),
+    *((TEST, trait) for trait in ("unnumbered", "cells", "paired")),
+    *((TREATMENT, trait) for trait in ("ocular", "operation")),
+    *((PROBLEM, trait) for trait in ("ocular", "placed", "degree", "shift")),
 ]
 _MENTION_CLASSES = [*_ROLES, *(f"{role} {trait}_{role}" for role, trait in _TRAITS)]
 _MODES = "each", "split"
@@ -49,6 +49,10 @@ class Rule:
         for kind, _, classes in (name.partition("=") for name in reversed(names)):
             self.kinds[notation.mask(classes or kind)] = KINDS.index(kind)
 
+    def is_needed(self, classes: set[str]) -> bool:
+        """Whether it is compiled already, or could match where these classes are."""
+        return "regex" in vars(self) or self._notation.can_match(self.pattern, classes)
+
     @cached_property
     def regex(self) -> re.Pattern[str]:
         pattern = self.pattern if "<" in self.pattern.replace("(?<", "") else f"{self.pattern} <>"
@@ -58,14 +62,15 @@ class Rule:
 class Rules:
     def __init__(self, words: Words) -> None:
         rows = data.rows("attribute-rules.tsv")
-        definitions = {name: pattern for first, name, pattern in rows if first == "define"}
-        self._finder = PhraseFinder(words, definitions, _MENTION_CLASSES)
-        self._notation = notation = self._finder.notation
+        self._finder = PhraseFinder(words, _MENTION_CLASSES)
+        self._notation = notation = Notation(self._finder.notation.symbols, rows)
         rules = [Rule(notation, *row) for row in rows if row[0] != "define"]
         self._rules = [rule for rule in rules if rule.pattern != "inside"]
         self._kinds = np.array([rule.kinds for rule in self._rules])
-        self._is_taken: Array = self._kinds.max(0) > 0  # by symbol
         self._roles = np.array([rule.roles for rule in self._rules])
+        # By symbol, a bit for each rule that could take it, and then a bit for each that could give to it.
+        bits = [np.packbits(np.pad(own.T > 0, [(0, 0), (0, -len(own) % 64)]), 1) for own in (self._kinds, self._roles)]
+        self._bits = np.ascontiguousarray(np.hstack(bits)).view(np.uint64)
         self._symbols = np.array(list(map(notation.symbol, _MENTION_CLASSES)))
         inside = [rule for rule in rules if rule.pattern == "inside"]
         self._inside = np.array([next(own.kinds for own in inside if own.roles[symbol]) for symbol in self._symbols])
@@ -79,15 +84,17 @@ class Rules:
         owners, within = (own[phrases.start[within] < phrases.end[within]] for own in (owners, within))
         held = phrases.where(within)
         classes = self._classes(spans, owners, held.symbol)
+        is_part = held.end - held.start != (spans.end - spans.start)[owners]  # `NC` is no route of itself
+        # The finder can take `qWeek` for a test, but a word as short as `AC` may be one.
+        is_sig = ~is_part & self._notation.mask("frequency")[held.symbol] & (held.end - held.start > 3)
         outside = np.ones(len(phrases.symbol), np.bool_)
-        outside[within] = False
-        order = np.argsort(spans.start, kind="stable")
+        outside[within] = is_sig
+        order = np.delete(np.arange(len(low)), owners[is_sig])
+        order = order[np.argsort(spans.start[order], kind="stable")]
         line = phrases.where(outside).with_marks(self._symbols[classes][order], spans.start[order])
         mention_at = np.zeros(len(line.symbol), np.intp)
         mention_at[self._notation.mask("mention")[line.symbol]] = order
-        is_part = held.end - held.start != (spans.end - spans.start)[owners]  # `NC` is no route of itself
         kinds = self._inside[classes[owners], held.symbol] * (is_part | (classes[owners] == _NUMBER_OF_ROLE[SOCIAL]))
-        line, mention_at = self._without_idle_sentences(line, mention_at)
         inside = Links(owners, kinds, held.start, held.end)
         links = Links(*map(np.concatenate, zip(inside, *self._around(line, mention_at, batch.text), strict=True)))
         order = np.lexsort((links.start, links.mention))
@@ -101,14 +108,6 @@ class Rules:
             having = owners[self._notation.mask(trait)[symbols]]
             classes[having[roles[having] == _NUMBER_OF_ROLE[role]]] = number
         return classes
-
-    def _without_idle_sentences(self, line: Phrases, mention_at: Array) -> tuple[Phrases, Array]:
-        """Every rule scans the whole line, so leave out the sentences in which none could take a phrase."""
-        sentence = np.cumsum(line.symbol == self._notation.symbol(END))
-        busy = np.zeros(sentence[-1] + 1, np.bool_)
-        busy[sentence[self._is_taken[line.symbol]]] = busy[-1] = True
-        kept = np.flatnonzero(busy[sentence])
-        return line.where(kept), mention_at[kept]
 
     def _around(self, line: Phrases, mention_at: Array, text: str) -> Iterator[Links]:
         """The attributes outside their mentions. In `line`, each mention is one symbol."""
@@ -129,22 +128,35 @@ class Rules:
         kinds = self._kinds[rules[matches], line.symbol[at]] * self._roles[rules[matches], line.symbol[places]]
         yield Links(mention_at[places], kinds, line.start[at], line.end[at])
 
+    def _sentences(self, symbols: Array) -> list[Array]:
+        """For each rule, the places in the sentences that have a mention and a phrase for it, and then the last end."""
+        starts = np.flatnonzero(symbols == self._notation.symbol(END))
+        takes, gives = np.hsplit(np.bitwise_or.reduceat(self._bits[symbols], starts), 2)
+        has_both = np.unpackbits((takes & gives).view(np.uint8), 1, len(self._rules))
+        has_both[-1] = True
+        rules, sentences = np.nonzero(has_both.T)
+        sizes = np.diff(starts, append=len(symbols))[sentences]
+        return np.split(ranges(starts[sentences], sizes), np.cumsum(sizes)[np.flatnonzero(np.diff(rules))])
+
     def _matches(self, line: Phrases, text: str) -> tuple[list[_Row], dict[int, list[_Row]]]:
         """Each match, in the rules' order, as its rule and where in `line` its mentions and its phrases lie.
 
         A match that splits its phrase has no mentions. Its links come apart, under its place in the list.
         """
-        letters, present = as_text(line.symbol), np.bincount(line.symbol, minlength=self._kinds.shape[1]) > 0
+        present = self._notation.classes(line.symbol)
         found: list[_Row] = []
         parts: dict[int, list[_Row]] = {}
-        for number in np.flatnonzero(self._kinds[:, present].any(1) & self._roles[:, present].any(1)).tolist():
-            rule = self._rules[number]
-            if not rule.mode:
-                found += [(number, *own.span("mentions"), *own.span("phrases")) for own in rule.regex.finditer(letters)]
+        for number, (rule, at) in enumerate(zip(self._rules, self._sentences(line.symbol), strict=True)):
+            if len(at) < 2 or not rule.is_needed(present):
                 continue
-            for match in rule.regex.finditer(letters):
-                mentions = [n for n in range(*match.span("mentions")) if rule.roles[line.symbol[n]]]
-                taken = [n for n in range(*match.span("phrases")) if rule.kinds[line.symbol[n]]]
+            for match in rule.regex.finditer(self._notation.text(line.symbol[at])):
+                (m, m_stop), (n, n_stop) = match.span("mentions"), match.span("phrases")
+                shift = at.item(n) - n
+                if not rule.mode:
+                    found.append((number, m + shift, m_stop + shift, n + shift, n_stop + shift))
+                    continue
+                mentions = [own for own in at[m:m_stop].tolist() if rule.roles[line.symbol[own]]]
+                taken = [own for own in at[n:n_stop].tolist() if rule.kinds[line.symbol[own]]]
                 if rule.mode == "each":  # `hemoglobin and hematocrit 15.3 and 46.5`
                     found += [(number, m, m + 1, n, n + 1) for m, n in zip(mentions[::-1], taken[::-1], strict=False)]
                 elif len(pieces := _split(text, line.start[taken[0]], line.end[taken[0]])) > 1:  # `AST/ALT 45/60`

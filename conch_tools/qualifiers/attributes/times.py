@@ -2,7 +2,6 @@
 
 import datetime
 import re
-from fractions import Fraction
 
 from conch_tools.qualifiers.attributes.quantities import Fields, read, tidy
 from conch_tools.qualifiers.attributes.words import Words, keys_of
@@ -22,32 +21,50 @@ def frequency(text: str, words: Words) -> Fields:
         elif "as_needed" in words.classes.get(keys_of(" ".join(pieces[:size])), ()):
             pieces, flag = pieces[size:], {"as_needed": True}
     for size in (3, 2, 1):  # `daily at bedtime`
-        if len(pieces) > size and "time_of_day" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
+        if (
+            len(pieces) > size
+            and "and" not in pieces
+            and "time_of_day" in words.classes.get(keys_of(" ".join(pieces[-size:])), ())
+        ):
             pieces = pieces[:-size] if _rates(pieces[:-size], words) else pieces
             break
     rates = sorted(round(rate, 4) for rate in _rates(pieces, words))
-    return _range(rates, "/d") | flag
+    bound = words.value("up_to", "".join(pieces[:2]))
+    return _range(rates, "/d") | ({"comparator": bound} if rates and bound else {}) | flag
 
 
 def _rates(pieces: list[str], words: Words) -> list[float]:
     if not pieces:
         return []
     classes = [words.classes.get(keys_of(piece), frozenset()) for piece in pieces]
-    if listed := words.value("frequency", "".join(pieces)):
-        return [float(Fraction(listed))]
+    if listed := words.value("frequency", "".join(pieces)) or words.value("short_daily", "".join(pieces)):
+        return [_fraction(listed)]
+    hours, days = (sum(bool(own & names) for own in classes) for names in ({"day_part", "time_of_day"}, {"weekday"}))
+    if days > 1 or any("and" in own for own in classes):  # `every morning and at bedtime`; `Mon/Wed/Fri`
+        if max(hours, days) > 1:
+            return [(hours or 1) * (days / 7 or 1)]
+        return [] if classes[0] & {"time_of_day", "daily"} else _rates(pieces[:1], words)
+    if any("few" in own for own in classes):
+        return []
     if rate := words.value("daily", pieces[-1]) or words.value("day_part", pieces[-1]):
-        days = 1 / float(Fraction(rate))
+        period = 1 / _fraction(rate)
     elif unit := words.value("time_unit", pieces[-1]):
-        days = DAYS[unit]
+        period = DAYS[unit]
     elif "weekday" in classes[-1]:
-        days = 7
+        period = 7
     else:
         return []
     numbers = read(" ".join(pieces[:-1]), words).numbers
-    if "every" in classes[0]:
-        days *= 2 if any("other" in own for own in classes) else 1
-        return [1 / (number * days) for number in numbers or [1] if number]
-    return [number / days for number in numbers or [float(words.value("once", pieces[0]) or 1)]]
+    is_counted = any(own & {"times", "x", "once"} for own in classes)
+    if "every" in classes[0] or ("interval" in classes[-1] and not is_counted):  # `6 hourly`
+        period *= 2 if any("other" in own for own in classes) else 1
+        return [1 / (number * period) for number in numbers or [1] if number]
+    return [number / period for number in numbers or [float(words.value("once", pieces[0]) or 1)]]
+
+
+def _fraction(text: str) -> float:
+    above, _, below = text.partition("/")
+    return float(above) / float(below or 1)
 
 
 def duration(text: str, words: Words) -> Fields:
@@ -76,6 +93,8 @@ def date(text: str, words: Words) -> str | None:
     if len(years) != 1 or any(len(own) > 4 for own in numbers):
         return None
     others = [int(own) for own in numbers if own is not years[0]]
+    if not months and numbers[0] == years[0] and len(others) == 1 and others[0] > int(years[0][2:]):
+        return None  # `2010-12` may be three years
     if not months and len(others) == 2 and numbers[0] != years[0]:
         if others[0] != others[1] and max(others) <= 12:
             return None

@@ -11,14 +11,15 @@ Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and
 
 # What a tablet or a solution holds. Anything else, such as `2 puffs`, `15 units` or `5 mg/kg`, is a dose.
 _STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[IU\])|.*/(?:mL|g|\{\w+\})")
-_WORD = re.compile(r"[^\W\d]+(?:/[^\W\d]\b)?")
+_WORD = re.compile(r"[CLT]\d|[^\W\d]+(?:/[^\W\d]\b)?")  # the `L` of `L4` is no side
 _AMOUNT = re.compile(
     r"C?(?:N(?:-N)?|(?P<one>a))(?P<plus>\+)?(?P<dash>-)?U(?P<half>&N)?(?:[o/]?U|o\?)??(?P<per>[a/]?[U?])?"
 )
+_SIDES = "side", "letter_side", "before_site", "eye_side"
 _PERIODS: dict[str | None, str] = {"1": "d", "1/7": "wk", "1/30": "mo", "1/365": "a"}  # by times a day
-_GRADE = re.compile(r"\d\s*\+(?:/\d\+?)?|1:\d+")  # and a titre
+_GRADE = re.compile(r"\d\s*\+(?:/\d\+?)?|\d-/\d|1:\d+")  # and a titre
 _FLAGS = re.compile(r"(?<=\d)(?:\s*(?:\([\w*!]+\)(?=\s)|[*!↑↓]|(?:HH?|LL?)(?!\w|\s*/)))+")  # `3.1 L` may be low
-_NEEDLESS = re.compile(r"\(\d+\)|/\s*dose$")  # `One (1) Tablet`; `2 mg/dose`
+_NEEDLESS = re.compile(r"\(\d+(?: \w+)?\)|(?<=\d) ?\([A-Za-z -]+\)|/\s*dose$")  # `One (1)`; `8 (eight)`; `2 mg/dose`
 
 
 def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
@@ -31,22 +32,27 @@ def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
         fields |= {"earlier": True} if kind != "result" else {}
         kind = "result"
     elif kind in ("strength", "dose"):
-        fields = quantity(_NEEDLESS.sub("", text), words, of_drug=True)
+        fields = quantity(_plain(text, words), words, of_drug=True)
         if "unit" in fields:
             kind = "strength" if _STRENGTH_UNIT.fullmatch(fields["unit"]) else "dose"
         form = _last_word(text)
         if form and (value := words.value("form", form[0])) and "/" not in fields.get("unit", "/"):
             return (kind, 0, len(text), fields), ("form", *form.span(), {"value": value})
     elif kind == "frequency":
-        fields = times.frequency(text, words)
+        fields = times.frequency(_plain(text, words), words)
     elif kind == "duration":
-        fields = times.duration(text, words)
+        fields = times.duration(_plain(text, words), words)
     elif kind == "amount":
         fields = _amount(text, words)
     else:
         value = _word(kind, text, words)
         fields = {"value": value} if value else {}
     return ((kind, 0, len(text), fields),)
+
+
+def _plain(sig: str, words: Words) -> str:
+    """Part of a sig, without what repeats or interrupts it."""
+    return _NEEDLESS.sub("", " ".join(own for own in sig.split() if "status" not in words.cased.get(own, ())))
 
 
 def _last_word(text: str) -> re.Match[str] | None:
@@ -57,7 +63,7 @@ def _word(kind: str, text: str, words: Words) -> str | None:
     if kind == "time":
         return times.date(text, words)
     if kind == "side":
-        return next(filter(None, (words.value(name, text) for name in ("side", "letter_side", "before_site"))), None)
+        return next(filter(None, (words.value(name, text) for name in _SIDES)), None)
     if kind == "relative":  # `paternal aunt` is an aunt, but a `great aunt` or a `half brother` is not quite one
         *before, last = re.split(r"[\s-]+", text.lower())
         return words.value(kind, text) or (None if {"great", "half"} & set(before) else words.value(kind, last))
@@ -98,8 +104,11 @@ def _site(text: str, words: Words) -> Iterator[Found]:
     concept = words.value("site", text) or words.value("site", next(listed, ""))
     name = words.site_names.get(concept or "")
     yield "site", 0, len(text), {key: own for key, own in [("value", concept), ("name", name)] if own}
+    is_paired = "unsided" not in words.classes.get(keys[:2], words.classes.get(keys[:3], ()))
     for first, stop in runs:
         spelling = "".join(keys[first:stop])
-        if side := words.values["sided_site"].get(spelling) or (first == 0 and _word("side", spelling, words)):
+        if side := words.values["sided_site"].get(spelling) or (
+            first == 0 and is_paired and _word("side", spelling, words)
+        ):
             yield "side", found[first].start(), found[stop - 1].end(), {"value": side}
             break

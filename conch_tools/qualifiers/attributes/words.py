@@ -33,7 +33,7 @@ _RATE = re.compile(r"\d+(\.\d+)?(/[1-9]\d*)?|")
 class Entry(NamedTuple):
     classes: str  # between spaces
     value: str
-    spelling: str
+    spellings: list[str]
 
 
 class Words:
@@ -47,26 +47,23 @@ class Words:
         for entry in _bundled():
             self._add(entry)
         entries = list(_read_own(own)) if own else []
-        for entry in entries:
-            if entry.classes == "word":
-                self.classes.pop(keys_of(entry.spelling), None)
-                self.cased = {token: own for token, own in self.cased.items() if token.lower() != entry.spelling}
+        for classes, _, (spelling,) in entries:
+            if classes == "word":
+                self.classes.pop(keys_of(spelling), None)
+                self.cased = {token: own for token, own in self.cased.items() if token.lower() != spelling}
         for entry in entries:
             self._add(entry)
 
     def _add(self, entry: Entry) -> None:
-        classes, value, spelling = entry
-        names = classes.split()
-        if value != NO_VALUE:
-            for name in names:
-                self.values.setdefault(name, {})[squeezed(spelling)] = value
-        if classes in _NOT_IN_PATTERNS:
-            return
-        if spelling.islower() or not spelling.isalpha():
-            keys = keys_of(spelling)
-            self.classes[keys] = self.classes.get(keys, frozenset()).union(names)
-        else:
-            self.cased[spelling] = self.cased.get(spelling, frozenset()).union(names)
+        names = frozenset(entry.classes.split())
+        for name in names if entry.value != NO_VALUE else ():
+            self.values.setdefault(name, {}).update(dict.fromkeys(map(squeezed, entry.spellings), entry.value))
+        for spelling in entry.spellings if entry.classes not in _NOT_IN_PATTERNS else ():
+            if spelling.islower() or not spelling.isalpha():
+                keys = keys_of(spelling)
+                self.classes[keys] = self.classes[keys] | names if keys in self.classes else names
+            else:
+                self.cased[spelling] = self.cased.get(spelling, names) | names
 
     def value(self, name: str, text: str) -> str | None:
         """The value of some words in a class: `P.O.` as a `route` is `oral`."""
@@ -79,21 +76,23 @@ def key_of(token: str) -> str:
 
 
 def keys_of(spelling: str) -> tuple[str, ...]:
-    return (spelling.lower(),) if spelling.isalpha() else tuple(map(key_of, TOKEN.findall(spelling)))
+    is_plain = spelling.replace(" ", "").isalpha()
+    return tuple(spelling.lower().split() if is_plain else map(key_of, TOKEN.findall(spelling)))
 
 
 def squeezed(text: str) -> str:
     """Words without their case, spaces, hyphens and full stops, which tell no two spellings apart."""
-    return text.lower() if text.isalpha() else _NOT_SPELLING.sub("", text.lower())
+    plain = text.lower().replace(" ", "")
+    return plain if plain.isalpha() else _NOT_SPELLING.sub("", text.lower())
 
 
 def _bundled() -> Iterator[Entry]:
     for code, kind, spellings in data.rows("units.tsv"):
-        yield from (Entry(_UNIT_CLASSES[kind], code, own.replace("_", " ")) for own in spellings.split())
+        yield Entry(_UNIT_CLASSES[kind], code, [own.replace("_", " ") for own in spellings.split()])
     for concept, _, spellings in data.rows("body-sites.tsv"):
-        yield from (Entry("site", concept, own) for own in spellings.split(", "))
+        yield Entry("site", concept, spellings.split(", "))
     for classes, value, spellings in data.rows("attribute-words.tsv"):
-        yield from (Entry(classes, value, own) for own in spellings.split(", "))
+        yield Entry(classes, value, spellings.split(", "))
 
 
 def _read_own(path: Path) -> Iterator[Entry]:
@@ -109,4 +108,4 @@ def _read_own(path: Path) -> Iterator[Entry]:
             raise InputError(f"{where}: a frequency's value is the times a day, such as 2, 0.5 or 1/7")
         if kind == "side" and value.lower() not in ("left", "right", "bilateral"):
             raise InputError(f"{where}: a side's value is left, right or bilateral")
-        yield Entry(_OWN_CLASSES[kind], (value.lower() if kind == "side" else value) or NO_VALUE, words.lower())
+        yield Entry(_OWN_CLASSES[kind], (value.lower() if kind == "side" else value) or NO_VALUE, [words.lower()])

@@ -102,6 +102,17 @@ every other day => frequency value=0.5 unit=/d
 every Monday => frequency value=0.1429 unit=/d
 daily at bedtime => frequency value=1 unit=/d
 q6 => frequency
+2 (two) times a day with meals => frequency value=2 unit=/d
+every eight (8) hours => frequency value=3 unit=/d
+12 hourly => frequency value=2 unit=/d
+8-weekly => frequency value=0.0179 unit=/d
+up to three times daily => frequency value=3 unit=/d comparator=<=
+several times a day => frequency
+every morning and at bedtime => frequency value=2 unit=/d
+before meals and at bedtime => frequency
+qid before meals and at bedtime => frequency value=4 unit=/d
+every Monday and Friday => frequency value=0.2857 unit=/d
+2010-12 => time
 x10 days => duration value=10 unit=d
 for two to three weeks => duration value=14 high=21 unit=d
 for at least a month => duration value=30 unit=d comparator=>=
@@ -176,6 +187,11 @@ def test_each_site_is_the_bundled_vocabularys_concept(monkeypatch, sh):
     assert {concept: index.with_id(concept).name for concept in sites} == sites
 
 
-def test_the_symbols_fit_in_a_byte():
+def test_a_daily_abbreviation_after_a_dose_is_once_a_day(qualify):
+    assert [own["attributes"][1]["value"] for own in qualify("{d ramipril} 5 mg od", "{d senna} 15 mg ON")] == [1, 1]
+
+
+def test_the_letters_fit_in_a_byte():
     """A wider character set takes three times as long to compile, at every start. Give a word fewer classes."""
-    assert len(Rules(Words())._notation.symbols) < 256
+    rules = Rules(Words())
+    assert max(rules._notation.letters.max(), rules._finder.notation.letters.max()) < 256
