@@ -1,8 +1,9 @@
 """Exact look-up of the terms inside a phrase."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from conch_tools import data
 from conch_tools.index.file import Index, Name
 from conch_tools.index.names import is_acronym, name_key
 from conch_tools.linking.overrides import Overrides
@@ -30,6 +31,22 @@ class Term(NamedTuple):
 def likelihood(name: Name) -> tuple[bool, bool, int, int]:
     """Sorts the concepts that share a name, when context says nothing."""
     return name.concept.label is None, not name.preferred, -name.synonyms, name.concept.number
+
+
+@cache
+def _misleading() -> dict[str, set[str]]:
+    rows = data.rows("misleading-names.tsv")
+    return {concept.lower(): {_bag(name) for name in names.split("|")} for concept, names in rows}
+
+
+def _bag(name: str) -> str:
+    return name_key(sorted(words(name)), ENGLISH)
+
+
+def misleads(name: Name) -> bool:
+    """MeSH files `Kidney Scarring` under Glomerulonephritis, but a note means no such thing by it."""
+    names = _misleading().get(name.concept.name.lower())
+    return names is not None and _bag(name.text) in names
 
 
 class TermFinder:
@@ -94,7 +111,7 @@ class TermFinder:
         return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
 
     def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
-        names = self._index.named(chosen)
+        names = [name for name in self._index.named(chosen) if not misleads(name)]
         if len(names) < 2:
             return names
         # A name spelt the same outranks one that differs by a plural: `glasses` are not glass.

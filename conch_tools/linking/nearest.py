@@ -8,6 +8,7 @@ import numpy as np
 
 from conch_tools.index.file import Index, Name
 from conch_tools.index.names import is_acronym
+from conch_tools.linking.exact import misleads
 from conch_tools.linking.spelling import contradicts, is_misspelling, look_alike, overlap, same_stem, trigrams
 from conch_tools.storage.matrices import Floats, unit
 from conch_tools.text.phrases import FUNCTION_WORDS, content_words
@@ -43,7 +44,7 @@ class NameSearch:
         self._names_at = lru_cache(50_000)(self._worded_names)
 
     def _worded_names(self, node: int) -> list[tuple[Name, list[str]]]:
-        return [(name, words(name.text)) for name in self._index.names_at(node)]
+        return [(name, words(name.text)) for name in self._index.names_at(node) if not misleads(name)]
 
     def neighbours(self, phrases: Sequence[Sequence[str]], vectors: Floats, nodes: int) -> list[list[Neighbour]]:
         """The names at each phrase's nearest nodes."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.index.file import Concept, Index
-from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.exact import TermFinder, misleads
 from conch_tools.linking.features import DROPS_NOTHING, SWAPS_A_WORD, label_features, word_features
 from conch_tools.linking.links import Link
 from conch_tools.linking.phrases import Phrase
@@ -243,6 +243,8 @@ class Ranker:
             if len(taken) == count or concept in taken:
                 continue
             (phrase, shouted, _, _), name = requests[owner], self._index.name(number)
+            if misleads(name):
+                continue
             if end:
                 if (is_acronym or self._terms.has_overrides) and not self._is_written(
                     phrase, first, end, shouted, concept

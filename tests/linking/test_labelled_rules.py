@@ -177,9 +177,9 @@ def test_all_links_however_far_and_top_lists_the_runners_up(small_index):
 
 
 def test_the_search_uses_the_vector_that_a_record_came_with(small_index):
-    linked = small_index("dyspnea:T184, gout:T047")
-    assert linked("[dyspnoeic|problem]", fields=NAME) == [("dyspnea",)]
-    assert linked("[dyspnoeic|problem]", fields=NAME, vector="A" * 342 + "==") == NONE
+    linked = small_index("renal scarring:T047, gout:T047")
+    assert linked("[scarred kidney|problem]", fields=NAME) == [("renal scarring",)]
+    assert linked("[scarred kidney|problem]", fields=NAME, vector="A" * 342 + "==") == NONE
 
 
 PHRASES = "[Scarred kidney|problem], [a mild cough|problem], [sharp chest pain|problem]; ears [low set|problem]"
@@ -216,3 +216,26 @@ def test_records_with_the_earlier_bundled_vectors_are_composed_anew(sh, small_in
     assert "another space" in sh.error(
         f"conch-link --index {small_index(NAMES, 'a b').index.path}", json.dumps(span | old)
     )
+
+
+def test_a_misleading_synonym_never_links_to_its_concept(sh):
+    rows = (
+        f"G|ENG|{kind}|L|PF|S|Y|A||||MSH|MH|1|{name}|0|N||\n"
+        for kind, name in (("P", "Glomerulonephritis"), ("S", "Scarring, Kidney"))
+    )
+    sh.write("META/MRCONSO.RRF", "".join(rows))
+    sh.write("META/MRSTY.RRF", "G|T047|||||\n")
+    texts = ["glomerulonephritis", "scarring kidney", "renal scarring"]
+    spans = (
+        {"doc": "n", "start": 0, "end": len(own), "text": own, "label": "problem", "confidence": 1.0} for own in texts
+    )
+    command = "conch-index META --out g.conch >&2 && conch-compose --index g.conch | conch-link --index g.conch"
+    assert [span["cui"] for span in sh.records(command, "\n".join(map(json.dumps, spans)))] == ["G", None, None]
+
+
+def test_a_compound_written_apart_is_one_word(small_index):
+    linked = small_index("brittle toenails:T033, brittle nail:T033, brittle toe:T033")
+    assert linked("[toe nails are brittle|problem]", fields=SCORED) == linked(
+        "[toenails are brittle|problem]", fields=SCORED
+    )
+    assert linked("[toe nails are brittle|problem]", fields=NAME) == [("brittle toenails",)]
