@@ -25,7 +25,7 @@ from conch_tools.storage.matrices import Array, Floats
 
 PAIRED = 0.6  # the least likeness of two words that stand for each other
 RELATED = 0.4  # the least at which their letters are compared
-DROPS_NOTHING, SHARE_UNMATCHED, SWAPS_A_WORD = 11, 15, 31  # places among the features
+PAIRS_ADDED, DROPS_NOTHING, SHARE_UNMATCHED, SWAPS_A_WORD = 6, 11, 15, 31  # places among the features
 _FIRST_POLES = 0x5555555555555555
 
 
@@ -92,7 +92,7 @@ def word_features(words: Words, phrases: Texts, names: Texts, heads: Array) -> t
         adds_nothing,
         added.max(axis=0),
         _total(added) / 2,
-        _total(new) / 2,
+        _total(new) / 2,  # PAIRS_ADDED
         _total(added * name.weights) / np.maximum(_total(name.weights), 1e-6),
         np.minimum((added * name.weights).max(axis=0) / weight, 2),
         *((added * name.has(flag)).max(axis=0) for flag in (SITE, QUALIFIER)),

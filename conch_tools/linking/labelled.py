@@ -204,6 +204,7 @@ class LabelledRoute:
         if cued and (named := [sense for sense in senses if cued in (sense.expansion or "")]):
             return named[0]
         linked = [sense for sense in senses if sense.links]
+        linked = list(filter(_names_its_expansion, linked)) or linked
         fitting = [sense for sense in linked if self._fits(sense.links[0].name, sense.label)] or linked or senses[:1]
         if len({sense.links[0].name.concept.number for sense in fitting if sense.links}) < 2:
             return fitting[0]
@@ -241,6 +242,12 @@ class LabelledRoute:
         link = Link(link.name, round(link.score * BORROWED, 3), link.match, match.phrase.core, match.end)
         key = id(match), link.name.concept.number, link.name.text, link.score, link.match
         return self._variants.setdefault(key, match._replace(links=[link]))
+
+
+def _names_its_expansion(sense: Match) -> bool:
+    """`Auscultation` is only a part of `clear to auscultation`, so it does not speak for that sense."""
+    link, expanded = sense.links[0], sense.phrase.expanded
+    return not any(expanded[: link.first]) and not any(expanded[link.end :])
 
 
 def _leaves_only_qualifiers(phrase: Phrase, term: Term) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from conch_tools import data
 from conch_tools.index.file import Concept, Index
 from conch_tools.linking.exact import TermFinder, misleads
-from conch_tools.linking.features import DROPS_NOTHING, SWAPS_A_WORD, label_features, word_features
+from conch_tools.linking.features import DROPS_NOTHING, PAIRS_ADDED, SWAPS_A_WORD, label_features, word_features
 from conch_tools.linking.links import Link
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.spelling import contradicts
@@ -29,6 +29,7 @@ FILLING, FILLING_TREATMENT = 0.85, 0.7  # the cosine of a phrase with a name ins
 WIDE_NODES, MOST_NODES = 32, 4096  # for --all and --top: at first, and while a filter leaves too few
 MIN_SCORE = 0.65  # a wrong link is worse than none
 CAUTION = 4  # how much the logarithm of a chance counts in the rank, where a link may be withheld
+FOR_SHORTENED, WELL_KNOWN = 2, 4  # added to a rank, for --all and --top; and the least links below such a concept
 MAX_SCORE = 0.97  # so that a name spelt out in full scores more
 QUALIFIER_WEIGHT = 0.4  # of `left` or `mild` in the vector that is searched with
 LONGEST_TERM = 7
@@ -225,6 +226,11 @@ class Ranker:
         chances = _no_surer_than_literal(chances, described.features, pool.owners)
         if least:  # a broader concept that is surely right is then worth more than a closer one that may be
             ranks = ranks + CAUTION * np.log(chances)
+        else:  # writers leave a word of a well-known name unsaid: `toxicity` for Drug Toxicity
+            is_shortened = (described.features[:, DROPS_NOTHING] > 0) & (described.features[:, PAIRS_ADDED] < 1)
+            ranks = ranks + FOR_SHORTENED * (
+                is_shortened & (self.tables.concepts(pool.concepts).children >= WELL_KNOWN)
+            )
         shares = np.bincount(described.groups, np.exp(ranks.astype(float)))[
             described.groups
         ]  # of all a concept's names

@@ -239,3 +239,19 @@ def test_a_compound_written_apart_is_one_word(small_index):
         "[toenails are brittle|problem]", fields=SCORED
     )
     assert linked("[toe nails are brittle|problem]", fields=NAME) == [("brittle toenails",)]
+
+
+def test_a_sense_whose_link_names_only_a_part_of_it_comes_last(small_index):
+    linked = small_index("CT angiography:T060, auscultation:T060")
+    given = short("careful auscultation", "CT angiography")
+    assert linked("[CTA|test]", fields=SCORED, given=given) == [("CT angiography", 0.98)]
+
+
+def test_all_leans_to_a_well_known_name_with_one_word_more(sh):
+    below = [f"{top}{n},gout {top}{n},T047,{top}" for top, count in (("D", 4), ("P", 30)) for n in range(count)]
+    rows = ["P,Poisoning,T047", "P,Intoxication", "P,Toxic effect", "D,Adverse reaction,T047", "D,Drug toxicity"]
+    sh.write("terms.csv", "\n".join(["id,name,type,parents", *rows, *below]))
+    sh("conch-index terms.csv --out t.conch")
+    span = json.dumps({"doc": "n", "start": 0, "end": 8, "text": "toxicity"})
+    (found,) = sh.records("conch-compose --index t.conch | conch-link --all --index t.conch", span)
+    assert found["cui"] == "D"
