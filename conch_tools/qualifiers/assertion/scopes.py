@@ -214,7 +214,9 @@ class Scopes(Passage):
                 return
             meaning = self.rules[cues[event]]
             has_object = not self._has_no_object(stop)
-            is_passive = first <= end or keys[first - 1] in WORDS["auxiliaries"]
+            is_passive = (first <= end and keys[first] not in WORDS["before_clause"]) or keys[first - 1] in WORDS[
+                "auxiliaries"
+            ]
             taken = meaning.next if has_object and not is_passive else 0  # `on aspirin and stopped Plavix`
             taken |= meaning.clause if has_object else 0  # `The rash is likely viral`
             if meaning.previous & _SOMEONE_ELSE and WORDS["in_relative"].isdisjoint(keys[max(end, first - 4) : first]):

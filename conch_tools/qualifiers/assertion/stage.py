@@ -1,7 +1,7 @@
 """The assert stage: what a note says about each mention, from the cues of its sentence and from its layout."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 
@@ -143,7 +143,7 @@ def _is_condition(label: str | None, found: Found, phrase: Extent, scopes: Scope
         or phrase[1] <= first < scopes.stop
     ):
         return False
-    opens_clause = not pieces.keys[first - 1].isalpha() or pieces.keys[first - 1] in WORDS["before_condition"]
+    opens_clause = not pieces.keys[first - 1].isalpha() or pieces.keys[first - 1] in WORDS["before_clause"]
     opens_clause = opens_clause or pieces.text[pieces.starts[first] - 1] == "\n"
     if not scopes.first <= first < scopes.stop:  # a lead-in: `If hypotensive:`, unlike `Call if you have:`
         return not opens_clause
@@ -163,9 +163,8 @@ def _settle_denial(span: Span, label: str | None, found: Found, phrase: Extent, 
     elif POSSIBLE in found and is_own and "," in keys[stop : found[POSSIBLE][0]]:
         del found[ABSENT]  # `no fracture, possible sprain`, unlike `no mass suspicious for cancer`
     elif label == SOCIAL:
-        ended = not WORDS["no_longer"].isdisjoint(
-            takewhile(str.isalnum, keys[phrase[1] : min(phrase[1] + 5, scopes.stop)])
-        )
+        after = _up_to(",;.:-(", keys[phrase[1] : min(phrase[1] + 5, scopes.stop)])
+        ended = not WORDS["no_longer"].isdisjoint(after)
         if ended and keys[first] != "never" and first < phrase[1]:  # `No tobacco since 2010`
             found[FORMER] = found.pop(ABSENT)
     elif label not in (PROBLEM, TEST, None) and is_own and _is_order(span, (first, stop), phrase, scopes):
@@ -173,6 +172,10 @@ def _settle_denial(span: Span, label: str | None, found: Found, phrase: Extent, 
     else:
         found.pop(ALLERGY, None)
         found.pop(STOPPED, None)
+
+
+def _up_to(marks: str, keys: Sequence[str]) -> list[str]:
+    return list(takewhile(lambda key: key not in marks, keys))
 
 
 def _is_aside(column: str) -> bool:
@@ -185,10 +188,7 @@ def _is_over(cue: Extent, phrase: Extent, scopes: Scopes) -> bool:
     keys = scopes.pieces.keys
     after = keys[phrase[1] : min(phrase[1] + MAX_LINKED, scopes.stop)]
     if keys[cue[0]] in WORDS["past_use"] and cue[0] < phrase[0] and keys[cue[1] - 1] != "off":
-        return any(
-            key in WORDS["ended"] or _YEAR.fullmatch(key)
-            for key in takewhile(lambda key: key != ";", after[:MAX_ENDED])
-        )
+        return any(key in WORDS["ended"] or _YEAR.fullmatch(key) for key in _up_to(";", after[:MAX_ENDED]))
     if keys[cue[0]] not in WORDS["replacing"]:
         return True
     at = next((n for n, key in enumerate(after) if key in WORDS["replaced_by"]), None)
@@ -204,7 +204,7 @@ def _is_order(span: Span, cue: Extent, phrase: Extent, scopes: Scopes) -> bool:
     if " ".join(keys[slice(*cue)]) not in WORDS["forbidding"] or cue[0] > phrase[0]:
         return False
     before = keys[cue[0] - 1] if cue[0] > scopes.first else "."
-    after = list(takewhile(lambda key: key not in ",;.", keys[phrase[1] : min(phrase[1] + 4, scopes.stop)]))
+    after = _up_to(",;.", keys[phrase[1] : min(phrase[1] + 4, scopes.stop)])
     is_item = phrase[0] - cue[1] < 2 or not {",", "/", *WORDS["conjunctions"]}.isdisjoint(
         keys[phrase[0] - 2 : phrase[0]]
     )

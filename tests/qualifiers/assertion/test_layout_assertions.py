@@ -219,6 +219,9 @@ OTHERS = [
     "{+Aspirin|-} daily. A {~former smoker|former}. No more {fever|absent}.",
 ]
 WORDINGS = [
+    "Completed treatment with {+Vancocin|stopped}. He should not be on {+metformin|avoid}.",
+    "{Migraine|absent}: the patient denies\nDRUG REACTIONS:\n{+Codeine|allergy}",
+    "{~Drinks|current} but quit {~smoking|former}. Held {+Lasix|stopped} and restarted {+Coreg|-}.",
     "Lungs: -{wheeze|absent}\nExt: -{edema|absent}",
     "This is likely {pneumonia|possible}. The {rash|-} is likely viral. {Gout|possible} is likely.",
     "Her {cough|-} is likely due to {asthma|possible}. It is possible that she has {angina|possible}.",
