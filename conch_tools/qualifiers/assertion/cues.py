@@ -154,7 +154,7 @@ def _structure(pieces: PieceArrays) -> tuple[Matches, Matches]:
     kinds = _MARKS[pieces.marks[at]]
     is_joined = pieces.touch(at) & (kinds >= BREAK) & ~pieces.is_among(at + 1, "-|")  # the hyphen of `x-ray`
     is_short = (pieces.ends[at - 1] - pieces.starts[at - 1] <= 3) & pieces.touch(at - 1)  # St. John's wort
-    is_short &= ~pieces.is_among(at - 2, "/")
+    is_short &= ~pieces.is_among(at - 2, "/") | pieces.begins[at - 1]
     marks = Matches(at, at + 1, kinds).where((kinds >= 0) & ~is_joined & ~(is_short & pieces.is_among(at, ".")))
     gaps = np.flatnonzero(pieces.after_gap)
     gaps = gaps[pieces.cells[gaps - 1] >= 0]
