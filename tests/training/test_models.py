@@ -61,7 +61,7 @@ def test_the_labeller_tells_a_names_senses_apart_by_context(site):
         found = site.records(f"conch-extract --index site.conch {flags}", note)
         return [(span["cui"], span["label"]) for span in found if "zorbax" in span["text"]]
 
-    assert senses("") == [("D", "treatment")] * 2
+    assert senses("--chunker bundled") == [("D", "treatment")] * 2
     assert senses("--labeller site.labeller") == [("P", "problem"), ("D", "treatment")]
     assert "other word vectors" in site.error("conch-extract --labeller site.labeller")
 
