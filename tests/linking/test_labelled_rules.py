@@ -6,6 +6,9 @@ import pytest
 
 from conch_tools import data
 from conch_tools.index.compose import compose
+from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.phrases import read_phrase
+from conch_tools.linking.rank import Ranker, Request
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.linking.stage import Linker, link
 
@@ -37,10 +40,24 @@ def test_a_paraphrase_is_linked_by_its_vector(small_index):
     assert found == [("Low-set ears", "vector"), ("renal scarring", "vector")]
 
 
-def test_the_longest_name_inside_a_phrase_hides_its_parts(small_index):
+def weighed(index, text):
+    """The names that the ranker weighs for a problem: whether each is inside the phrase, and its features."""
+    ranker = Ranker(index, TermFinder(index, {}), None, exhaustive=False)
+    requests = [Request(read_phrase(text, None, None, True), False, "problem")]
+    pool = ranker.pool(requests, phrases := ranker.read(requests), 32)
+    features = ranker.describe(requests, phrases, pool).features
+    return list(zip(index.name_texts(pool.names), pool.end > 0, features, strict=True))
+
+
+def test_a_name_inside_a_phrase_hides_its_parts_that_have_its_label(small_index):
     linked = small_index("chest pain:T184, pain:T184, chest:T029, gout:T047")
-    ((name, start),) = linked("[sharp chest pain|problem]", fields=["name", "term_start"])
-    assert (name, start) == ("chest pain", 6)
+    assert linked("[sharp chest pain|problem]", fields=["name", "term_start"]) == [("chest pain", 6)]
+    assert {name for name, inside, _ in weighed(linked.index, "sharp chest pain") if inside} == {"chest pain", "chest"}
+
+
+def test_an_unknown_word_that_only_looks_alike_stands_for_no_other(small_index):
+    ((_, _, features),) = weighed(small_index("pancreatitis:T047").index, "pancreatozzomitis")
+    assert features[0] > 0.6 and features[1] < 0.5  # the cosine, and the share of the phrase that the name accounts for
 
 
 def test_a_head_alone_is_no_link_if_it_would_mislead(small_index):
@@ -118,6 +135,9 @@ def test_the_label_chooses_an_abbreviations_sense(small_index):
     found = linked("[PT|treatment]", fields=["name", "expansion", "score"], given=given)
     assert found == [("physical therapy", "physical therapy", 0.98)]
     assert linked("[PT|test]", fields=NAME, given=given) == [("prothrombin time",)]
+    linked, given = small_index("digoxin:T121, digit span:T060"), short("digoxin", "digit span")
+    assert linked("[digoxin|test]", fields=NAME) == [("digoxin",)]
+    assert linked("[DIG|test]", fields=SCORED, given=given) == [("digit span", 0.98)]
 
 
 def test_a_cue_is_surer_than_the_topic(small_index):
