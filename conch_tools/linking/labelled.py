@@ -13,7 +13,7 @@ from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.links import AMBIGUOUS, Link, exact_links
 from conch_tools.linking.mention import Match, Mention
-from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.queries import Key, Query, key_of, read_query, request_for, unusual_vectors
 from conch_tools.linking.rank import Ranker, Request
 from conch_tools.schema import ENGLISH, PROBLEM, UNTYPED_LABEL, Span
@@ -29,6 +29,7 @@ BORROWED = 0.9  # times the score of a link that rests on them
 OTHER_LABEL = 0.75  # the score of a name of several words that has another label than the span
 
 _ARTICLE = re.compile(rf"(?i:{'|'.join(sorted(DETERMINERS))}) (?=[^\W\d]\w)")
+_QUALIFIERS = WORDS["qualifiers"]
 _Labelled = tuple[Key, str | None]
 
 
@@ -105,7 +106,7 @@ class LabelledRoute:
 
     def _plain_key(self, key: Key, vector: str | None) -> Key:
         text = key.text
-        if key.expansions or self._site_names or self._terms.has_overrides or not (self._english and text.isascii()):
+        if key.expansions or self._site_names or not (self._english and text.isascii()):
             return key._replace(vector=vector)
         article = _ARTICLE.match(text)
         if article and not self._index.named(words(text)[:2]) and not self._index.named(words(text)):  # not `A fib`
@@ -122,7 +123,7 @@ class LabelledRoute:
         for key, label in phrases:
             senses.append([])
             for sense in range(len(key.expansions) or 1):
-                if query := read_query(key, self._terms, self._english, sense):
+                if query := self._query(key, sense):
                     senses[-1].append((query, links := self._by_name(query, label)))
                     if not links:
                         asked.append(senses[-1][-1])
@@ -134,6 +135,19 @@ class LabelledRoute:
             links += self._site_links(query, found) or found
         for (key, label), own in zip(phrases, senses, strict=True):
             yield self._known_of(key, self._matches(key, label, own))
+
+    def _query(self, key: Key, sense: int) -> Query | None:
+        """Only names that leave out at most qualifiers are sought, unless shorthand or a site's terms need more."""
+        if key.expansions or self._site_names:
+            return read_query(key, self._terms, self._english, sense)
+        if not (phrase := read_phrase(key.text, None, None, self._english)):
+            return None
+        first, last, spelt = phrase.core, len(phrase.words) - 1, phrase.words
+        while first < phrase.head and (spelt[first] in _QUALIFIERS or spelt[first][0].isdigit()):
+            first += 1
+        while last > phrase.head and (spelt[last] in _QUALIFIERS or spelt[last][0].isdigit()):
+            last -= 1
+        return Query(phrase, key.shouted, self._terms.across(phrase, first + 1, last + 1, key.shouted))
 
     def _known_of(self, key: Key, senses: Sequence[Match]) -> Known:
         has_cues = self._english and (len(senses) > 1 or context.has_cues(key.text))
@@ -255,4 +269,4 @@ def _leaves_only_qualifiers(phrase: Phrase, term: Term) -> bool:
     rest = [*phrase.words[phrase.core : term.start], *phrase.words[term.end :]]
     if not WORDS["sizes"].isdisjoint(rest):
         rest = [word for word in rest if not word[0].isdigit()]
-    return WORDS["qualifiers"].issuperset(rest)
+    return _QUALIFIERS.issuperset(rest)

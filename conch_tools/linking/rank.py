@@ -23,7 +23,7 @@ from conch_tools.text.words import words
 
 KIND = model_file.Kind("ranker", 1, "python -m recipes.ranker")
 NODES = 8  # searched for each mention
-BREADTH = 12  # of that search; a wider one costs much time, and changes few links
+BREADTH = 24  # of that search; a wider one costs much time, and changes few links
 MIN_COSINE, MOST_BEHIND = 0.5, 0.15  # a node further than these, from the phrase or the nearest, is not weighed
 FILLING, FILLING_TREATMENT = 0.85, 0.7  # the cosine of a phrase with a name inside it that saves the search
 WIDE_NODES, MOST_NODES = 32, 4096  # for --all and --top: at first, and while a filter leaves too few

@@ -121,7 +121,9 @@ class Tables:
 
     def _with_compounds(self, spelt: Sequence[str]) -> Sequence[str]:
         """`toe nails` as `toenails`, after an empty word that keeps the positions."""
-        for n in () if _COMPOUNDING.isdisjoint(spelt) else range(1, len(spelt)):
+        if _COMPOUNDING.isdisjoint(spelt):
+            return spelt
+        for n in range(1, len(spelt)):
             if spelt[n - 1] in _COMPOUNDING and self._index.vectors.row(joined := spelt[n - 1] + spelt[n]) >= 0:
                 return [*spelt[: n - 1], "", joined, *spelt[n + 1 :]]
         return spelt
@@ -156,14 +158,17 @@ class Tables:
 
     def _describe_words(self, spelt: list[str]) -> list[Array]:
         index = self._index
-        vectors = index.vectors.look_up(spelt) * np.array(list(map(bool, spelt)), np.float32)[:, None]
+        rows = np.fromiter(map(index.vectors.row, spelt), np.intp, len(spelt))
+        vectors, unknown = index.vectors.table[rows].astype(np.float32), np.flatnonzero(rows < 0)
+        vectors[unknown] = index.vectors.look_up([spelt[n] for n in unknown.tolist()])
+        vectors[[not word for word in spelt]] = 0
         keys = word_keys([NUMERALS.get(word, word) for word in spelt], index.language == ENGLISH)
         hashes = np.fromiter(map(key_hash, keys), np.uint64, len(keys))
         owners, names = index.keys.find(hashes)
         sites = np.zeros(len(spelt), np.bool_)
         sites[owners[self.concepts(index.concepts_of(names)[0]).is_site]] = True
         flags = (
-            KNOWN * (np.array(list(map(index.vectors.row, spelt))) >= 0)
+            KNOWN * (rows >= 0)
             | QUALIFIER * np.array(list(map(WORDS["qualifiers"].__contains__, spelt)))
             | SITE * (sites & (np.array(list(map(len, spelt))) >= _SHORTEST_SITE))
             | MARK * np.array([len(key) == 1 or not (key.isalpha() or not key) for key in keys])

@@ -135,9 +135,12 @@ def test_the_label_chooses_an_abbreviations_sense(small_index):
     found = linked("[PT|treatment]", fields=["name", "expansion", "score"], given=given)
     assert found == [("physical therapy", "physical therapy", 0.98)]
     assert linked("[PT|test]", fields=NAME, given=given) == [("prothrombin time",)]
-    linked, given = small_index("digoxin:T121, digit span:T060"), short("digoxin", "digit span")
-    assert linked("[digoxin|test]", fields=NAME) == [("digoxin",)]
-    assert linked("[DIG|test]", fields=SCORED, given=given) == [("digit span", 0.98)]
+    linked, given = (
+        small_index("Candida albicans:T004, cardiac arrest:T046"),
+        short("Candida albicans", "cardiac arrest"),
+    )
+    assert linked("[Candida albicans|problem]", fields=NAME) == [("Candida albicans",)]
+    assert linked("[CA|problem]", fields=SCORED, given=given) == [("cardiac arrest", 0.98)]
 
 
 def test_a_cue_is_surer_than_the_topic(small_index):
