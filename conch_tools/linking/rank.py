@@ -17,7 +17,7 @@ from conch_tools.linking.spelling import contradicts
 from conch_tools.linking.tables import ANY_LABEL, QUALIFIER, Tables, Texts, content, content_of
 from conch_tools.schema import ROLES, TREATMENT
 from conch_tools.storage import model_file
-from conch_tools.storage.matrices import Array, Floats, multiply, unit
+from conch_tools.storage.matrices import Array, Floats, unit
 from conch_tools.storage.packed import key_hash
 from conch_tools.text.words import words
 
@@ -274,9 +274,18 @@ class Ranker:
 
 def predict(weights: dict[str, Array], rows: Floats) -> tuple[Floats, Floats]:
     """For each row of features, a rank among its phrase's names, and the chance that a link to it is right."""
-    hidden = np.maximum(multiply(rows, weights["hidden"]) + weights["hidden_bias"], 0)
-    ranks, odds = (multiply(hidden, weights["output"]) + weights["output_bias"]).T.clip(-30, 30)
+    hidden = np.maximum(_exact_product(rows, weights["hidden"]) + weights["hidden_bias"], 0)
+    ranks, odds = (
+        (_exact_product(hidden, weights["output"]) + weights["output_bias"]).T.clip(-30, 30).astype(np.float32)
+    )
     return ranks, 1 / (1 + np.exp(-odds))
+
+
+def _exact_product(rows: Array, weights: Array) -> Array:
+    """Both are rounded to 16 binary places, so no sum is rounded. BLAS would round a row by its place in the batch."""
+    whole_rows, whole_weights = (np.rint(own.astype(np.float64) * 2**16) for own in (rows, weights))
+    product: Array = whole_rows @ whole_weights / 2**32
+    return product
 
 
 def _no_surer_than_literal(chances: Floats, features: Floats, owners: Array) -> Floats:

@@ -2,15 +2,17 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from conch_tools import data
 from conch_tools.index.compose import compose
 from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.phrases import read_phrase
-from conch_tools.linking.rank import Ranker, Request
+from conch_tools.linking.rank import KIND, Ranker, Request, predict
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.linking.stage import Linker, link
+from conch_tools.storage import model_file
 
 NAME, SCORED = ["name"], ["name", "score"]
 NONE = [(None,)]
@@ -278,3 +280,10 @@ def test_all_leans_to_a_well_known_name_with_one_word_more(sh):
     span = json.dumps({"doc": "n", "start": 0, "end": 8, "text": "toxicity"})
     (found,) = sh.records("conch-compose --index t.conch | conch-link --all --index t.conch", span)
     assert found["cui"] == "D"
+
+
+def test_a_rank_does_not_depend_on_its_place_in_the_batch():
+    weights = model_file.load(data.RANKER, KIND).arrays
+    rows = np.random.default_rng(0).random((300, len(weights["hidden"])), np.float32)
+    for start, end in ((1, 300), (7, 10), (65, 66)):
+        assert np.array_equal(predict(weights, rows[start:end]), np.array(predict(weights, rows))[:, start:end])
