@@ -47,8 +47,9 @@ class Phrases(NamedTuple):
 class _Step:
     """Patterns that are tried together. Only those that the first batch needs are compiled, until one needs more."""
 
-    def __init__(self, notation: Notation, rows: Sequence[Sequence[str]]) -> None:
-        self._notation, self._rows, self._left_out = notation, rows, rows
+    def __init__(self, notation: Notation, name: str, rows: Sequence[Sequence[str]]) -> None:
+        self._notation, self._name = notation, name
+        self._rows = self._left_out = [row[1:] for row in rows if row[0] == name]
         self._compiled: tuple[re.Pattern[str], Array] | None = None
 
     def combine(self, phrases: Phrases) -> Phrases:
@@ -58,7 +59,7 @@ class _Step:
         if needed := [row for row in self._left_out if notation.can_match(row[1], present)]:
             rows = self._rows if self._compiled else needed
             regexes = [(own, notation.regex(pattern)) for own, pattern in rows]
-            self._compiled = _choice(notation, regexes, notation.regex("(?=starter)"))
+            self._compiled = _choice(notation, regexes, notation.regex(f"(?={self._name.upper()})"))
             self._left_out = [row for row in self._rows if row not in rows]
         if not self._compiled:
             return phrases
@@ -87,7 +88,7 @@ class PhraseFinder:
         self._aside, self._not_aside = words.values["aside_header"].keys(), words.values["value_header"].keys()
         self._word = notation.symbol("word")
         self._shapes = _choice(notation, [(own, f"(?:{shape})$") for step, own, shape in rows if step == "shape"])
-        self._steps = [_Step(notation, [row[1:] for row in rows if row[0] == name]) for name in _STEPS]
+        self._steps = [_Step(notation, name, rows) for name in _STEPS]
 
     def find(self, batch: Batch, spans: Spans) -> Phrases:
         """The phrases of the sentences that have mentions. Only a pattern that names `edge` crosses a mention's."""

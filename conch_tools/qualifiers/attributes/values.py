@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from conch_tools.qualifiers.attributes import times
 from conch_tools.qualifiers.attributes.quantities import Fields, quantity, read, tidy
-from conch_tools.qualifiers.attributes.words import Words
+from conch_tools.qualifiers.attributes.words import Words, squeezed
 
 Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and its other fields
 
@@ -63,7 +63,7 @@ def _word(kind: str, text: str, words: Words) -> str | None:
     if kind == "time":
         return times.date(text, words)
     if kind == "side":
-        return next(filter(None, (words.value(name, text) for name in _SIDES)), None)
+        return _side(squeezed(text), words)
     if kind == "relative":  # `paternal aunt` is an aunt, but a `great aunt` or a `half brother` is not quite one
         *before, last = re.split(r"[\s-]+", text.lower())
         return words.value(kind, text) or (None if {"great", "half"} & set(before) else words.value(kind, last))
@@ -101,14 +101,17 @@ def _site(text: str, words: Words) -> Iterator[Found]:
     keys = tuple(word[0].lower() for word in found)
     runs = [(first, first + size) for size in (3, 2, 1) for first in range(len(found) - size + 1)]
     listed = ("".join(keys[a:b]) for a, b in runs if "site" in words.classes.get(keys[a:b], ()))
-    concept = words.value("site", text) or words.value("site", next(listed, ""))
+    concept = words.value("site", text) or words.values["site"].get(next(listed, ""))
     name = words.site_names.get(concept or "")
     yield "site", 0, len(text), {key: own for key, own in [("value", concept), ("name", name)] if own}
-    is_paired = "unsided" not in words.classes.get(keys[:2], words.classes.get(keys[:3], ()))
+    if "unsided" in words.classes.get(keys[:2], words.classes.get(keys[:3], ())):
+        return
     for first, stop in runs:
         spelling = "".join(keys[first:stop])
-        if side := words.values["sided_site"].get(spelling) or (
-            first == 0 and is_paired and _word("side", spelling, words)
-        ):
+        if side := words.values["sided_site"].get(spelling) or (first == 0 and _side(spelling, words)):
             yield "side", found[first].start(), found[stop - 1].end(), {"value": side}
             break
+
+
+def _side(spelling: str, words: Words) -> str | None:
+    return next((words.values[name][spelling] for name in _SIDES if spelling in words.values[name]), None)

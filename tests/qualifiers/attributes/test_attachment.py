@@ -61,6 +61,7 @@ Cut {d Basaglar} by 20% =>
 {d prednisolone} 30 mg daily 5/7 => strength 30 mg; frequency daily
 {t The screen} for {p MRSA} was negative => result negative |
 {t hCG} done on the same day came back as 15,000 => result 15,000
+{p parasitemia} 11% {t flu}/{t covid} neg => | | result neg
 {t HC} 162 mm 6% => result 162 mm
 Zorb/{t INR} 14/1.1 =>
 {t Temperature} Oral 36.6; {t Glucose}, fasting 95; {t Wt}; 172 lbs => result 36.6 | result 95 | result 172 lbs
