@@ -1,7 +1,7 @@
 """The link stage: spans to mentions, each with a label and, if one fits, a concept and a code."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from conch_tools.linking.candidates import CandidateRoute
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
-CACHED_CODES = 100_000
 CACHED_MATCHES = 50_000
 
 
@@ -77,7 +76,6 @@ class Linker:
         self._ready: dict[tuple[object, ...], _Ready] = {}
         self._checks_composition = not self._top_cosine
         self._coder = Coder(index, settings.code_systems)
-        self._code = lru_cache(CACHED_CODES)(self._code_anew)
 
     @cached_property
     def _candidates(self) -> "CandidateRoute":
@@ -231,13 +229,11 @@ class Linker:
         else:
             words = match.phrase.words[match.first : match.end]
         words += (beside := words_beside(record, role))
-        code = self._code(words, role, link.name.concept.number if link else None, link.score if link else 0)
+        code = self._coder.code(words, role, link.name.concept if link else None, link.score if link else 0)
         if code is None and match and match.phrase.expanded and role != PROBLEM and not overridden:
-            return self._code((*words_of(record["text"]), *beside), role, None, 0)  # the XR of `Effexor XR` is no x-ray
+            # the XR of `Effexor XR` is no x-ray
+            return self._coder.code((*words_of(record["text"]), *beside), role, None, 0)
         return code
-
-    def _code_anew(self, words: tuple[str, ...], role: str | None, concept: int | None, score: float) -> Code | None:
-        return self._coder.code(words, role, None if concept is None else self.index.concept(concept), score)
 
     def _signature(self, label: str | None) -> dict[str, str]:
         role, language = self._roles.role(label), self.index.language

@@ -1,16 +1,17 @@
 """Compiles ICD-10-CM into the table that linking/coding/diagnoses.py reads."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.diagnoses import CODE, Trie, add_entry
+from conch_tools.linking.coding.diagnoses import CODE, Trie
 from conch_tools.linking.coding.tables import save_table
 from conch_tools.text.words import words
 from recipes.codes.icd_entries import Entry, Origin, read_entries
 from recipes.codes.icd_tabular import Node, needed, read_tabular
+from recipes.codes.usual import trie_of
 from recipes.codes.wording import Bag, bag, rules
 
 _NARROW_CHAPTERS = "OPQZ"  # pregnancy, the newborn, malformations and circumstances lose a tie
@@ -43,15 +44,10 @@ def _extension_options(extensions: Sequence[tuple[str, str]]) -> list[tuple[list
 
 
 def _trie(entries: Iterable[Entry], nodes: Mapping[str, Node]) -> Trie:
-    """Each set of terms is a path, the rarest term first."""
     alike = defaultdict[Bag, list[Entry]](list)
     for entry in entries:
         alike[entry.terms].append(entry)
-    counts = Counter(term for terms in alike for term in terms)
-    trie: Trie = {}
-    for terms in sorted(alike, key=sorted):
-        add_entry(trie, sorted(terms, key=lambda term: (counts[term], term)), _codes(alike[terms], nodes))
-    return trie
+    return trie_of({terms: _codes(own, nodes) for terms, own in alike.items()})
 
 
 def _codes(entries: list[Entry], nodes: Mapping[str, Node]) -> str:

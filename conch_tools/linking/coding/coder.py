@@ -34,8 +34,9 @@ class Matcher(Protocol):
 ROLE_OF = {ICD10CM: PROBLEM, RXNORM: TREATMENT, CVX: TREATMENT, LOINC: TEST}  # the default systems
 _MATCHERS: dict[str, Callable[[], Matcher]] = {PROBLEM: diagnoses, TREATMENT: drugs, TEST: labs}
 _MIN_SCORE = 0.9  # of a link whose concept may lend a name or a code
-_MOST_NAMES = 16
-_CACHED_CONCEPTS = 20_000
+_MOST_NAMES = 12
+_BY_BIRTH = tuple(f"{ICD10CM}:{chapter}" for chapter in "OPQ")  # the index has `Abnormality, uterus` as congenital
+_CACHED_CONCEPTS = 5_000
 
 
 class Coder:
@@ -51,7 +52,7 @@ class Coder:
         concept, match = concept if score >= _MIN_SCORE else None, None
         for system in self._systems_for(role):
             if role and system in ROLE_OF and self._index.language == ENGLISH:
-                match = match or self._match(words, role, concept)
+                match = match or self._match(words, role, concept, score >= 1)
                 if match.code and match.code.code.startswith(system):
                     return match.code
                 if match.code or (
@@ -65,10 +66,14 @@ class Coder:
     def _systems_of(self, role: str | None) -> list[str]:
         return [system for system in self._systems if not role or ROLE_OF.get(system, role) == role]
 
-    def _match(self, words: Words, role: str, concept: Concept | None) -> Match:
+    def _match(self, words: Words, role: str, concept: Concept | None, exact: bool) -> Match:
         matcher = _MATCHERS[role]()
         match = matcher.match(words)
-        if match.whole or not concept or not (name := self._coded_name(concept.number, role)):
+        if match.whole or not concept:
+            return match
+        if not exact and (role == TEST or concept.name.lower() in " ".join(words)):
+            return match  # a near name is another test's, or adds nothing to the words
+        if not (name := self._coded_name(concept.number, role)):
             return match
         renamed = matcher.match(self._renamed(words, concept, name, matcher))
         return renamed if renamed.code and renamed.whole else match
@@ -95,20 +100,22 @@ class Coder:
         votes, voters = Counter[Code](), dict[Code, Words]()
         for name in self._index.names_of(own)[1:_MOST_NAMES]:
             code, whole = matcher.match(words := tuple(words_of(name)))
-            if code and whole:
+            if code and whole and not code.code.startswith(_BY_BIRTH):
                 votes[code] += min(len(words), 2)  # one word, such as `mottling`, may mean another thing in ICD-10-CM
                 voters.setdefault(code, words)
         return next((voters[code] for code, count in votes.items() if 2 * count > max(votes.total(), 2)), None)
 
     def _code_of(self, concept: Concept, system: str, words: Words) -> Code | None:
         """The concept's own code. ICD-10-CM's is completed, and RxNorm's becomes the ingredient's."""
+        if system in ROLE_OF and system not in concept.sources:
+            return None  # another vocabulary's cross-reference may be stale
         own = [code.partition(":")[2] for code in concept.codes if code.upper().startswith(f"{system}:")]
         if not own:
             return None
         if system not in ROLE_OF:
             return Code(f"{system}:{own[0]}", concept.name)
-        if system not in concept.sources or not self._is_all_of(words, concept, _MATCHERS[ROLE_OF[system]]()):
-            return None  # another vocabulary's cross-reference may be stale
+        if not self._is_all_of(words, concept, _MATCHERS[ROLE_OF[system]]()):
+            return None
         if system == ICD10CM:
             codes = {diagnoses().billable(code, words) for code in own}
         elif system == RXNORM and not drugs().lacks_code(concept.name):

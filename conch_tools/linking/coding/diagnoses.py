@@ -9,21 +9,24 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.tables import FOLDER, NO_CODE, NO_MATCH, Code, Match, Table, word_list, wordings
+from conch_tools.linking.coding.tables import FOLDER, NO_CODE, NO_MATCH, Code, Match, Table, compiled_wordings
 from conch_tools.linking.coding.terms import BREAK, LINK, Phrases, Stemmer, with_negations
 
 ICD10CM = "ICD10CM"
 CODE = "#"  # before a code, among the table's keys; the others are terms
 Trie = dict[str, Any]  # from a term to a Trie; the codes of an entry stand under "", or in place of a Trie with no more
 _Path = Sequence[tuple[str, float]]  # for each term of an entry, the phrase's term that gives it, and its weight
+_Branch = tuple[Any, float, tuple[str, ...]]  # a Trie or codes, their lead, and the terms that led there
 _Candidate = tuple[int, str, _Path]  # an entry's score, codes and terms
 
 _MOST_WORDS = 24
 _MOST_TRIED = 4  # entries that miss the head
-_CACHED = 50_000
+_CACHED = 20_000  # terms, or codes
+_CACHED_PHRASES = 4_000
 # What a term adds to the score of an entry that has it. An entry may ignore a term that is worth a modifier or less.
 _HEAD, _SITE, _OTHER, _MODIFIER, _SIDE = 3.0, 2.0, 1.8, 0.5, 0.02
 _AFTER_BREAK = 0.6  # of that, for a term after `with`
@@ -32,17 +35,6 @@ _ANY_SITE, _ANY_SITE_SHARE = "anysite", 0.4  # every site implies this word of u
 _USUAL = 0.05  # the lead of a wording in that table
 _NUDGE = 0.01
 _NARROW_CHAPTERS = "OPQTZ"  # pregnancy, the newborn, malformations and the like need every word to fit
-
-
-def add_entry(trie: Trie, terms: Sequence[str], codes: str) -> None:
-    for term in terms[:-1]:
-        below = trie.setdefault(term, {})
-        trie[term] = {"": below} if isinstance(below, str) else below
-        trie = trie[term]
-    if isinstance(trie.get(terms[-1]), dict):
-        trie[terms[-1]][""] = codes
-    else:
-        trie[terms[-1]] = codes
 
 
 class _Node(NamedTuple):
@@ -66,19 +58,19 @@ class Tabular:
         record = self._table.get(CODE + code)
         return _Node(*record) if record else None
 
-    def complete(self, code: str | None, terms: Container[str]) -> tuple[Code | None, str]:
+    def complete(self, code: str | None, terms: set[str]) -> tuple[Code | None, str]:
         """The billable code at or below this one, and the terms that the codes on the way are known by."""
-        known, has = "", terms.__contains__
+        known, has = "", terms.issuperset
         while code and (node := self._node(code)):
             known += node.known
             below = node.default
             for needs, other in node.options:
-                if all(map(has, needs)):
+                if has(needs):
                     below = other
                     break
             if below == code:
                 for needs, character, text in self._extensions[node.extensions]:
-                    if all(map(has, needs)):
+                    if has(needs):
                         code = code.ljust(4, ".").ljust(7, "X") + character
                         return Code(f"{ICD10CM}:{code}", f"{node.title}, {text}"), known
                 return Code(f"{ICD10CM}:{code}", node.title), known
@@ -88,35 +80,26 @@ class Tabular:
 
 class Diagnoses:
     def __init__(self) -> None:
-        table = Table(FOLDER / "icd10cm.codes")
-        self.tabular, self._entries = Tabular(table), lru_cache(_CACHED)(table.get)
-        stemmer = self._stemmer = Stemmer(table.settings["stemmer"])
-        self._rewordings = Phrases(
-            (stemmer.terms(old), stemmer.terms(new.split())) for old, (new,) in wordings("rewordings.tsv")
+        table, own = Table(FOLDER / "icd10cm.codes"), compiled_wordings()
+        self.tabular, self._table = Tabular(table), table
+        self._stemmer, self._rewordings = Stemmer(table.settings["stemmer"]), Phrases(own["rewordings"])
+        self._light, self._vague, self._decisive, self._units, self._graded = (
+            frozenset(own[name]) for name in ("light", "vague", "decisive", "unit", "graded")
         )
-        self._light, self._vague, self._decisive = (
-            frozenset(map(stemmer.term, word_list(name))) for name in ("light", "vague", "decisive")
+        self._weights: dict[str, float] = {}
+        for name, weight in {"modifier": _MODIFIER, "light": _MODIFIER, "side": _SIDE, "site": _SITE}.items():
+            self._weights |= dict.fromkeys(own[name], weight)
+        self._broader: dict[str, Sequence[str]] = table.settings["implied"] | own["broader"]
+        self._usual: Trie = own["diagnoses"]
+        self._weight, self._implied, self._roots = (
+            lru_cache(_CACHED)(self._weight_of),
+            lru_cache(_CACHED)(self._implied_by),
+            lru_cache(_CACHED)(self._roots_of),
         )
-        self._units, self._graded = word_list("unit"), word_list("graded")
-        self._weights = {
-            stemmer.term(word): weight
-            for name, weight in {"modifier": _MODIFIER, "light": _MODIFIER, "side": _SIDE, "site": _SITE}.items()
-            for word in word_list(name)
-        }
-        self._broader: dict[str, Sequence[str]] = table.settings["implied"]
-        for (narrow,), (kind, broad) in wordings("broader.tsv"):
-            term = stemmer.term(narrow)
-            self._broader[term] = [*self._broader.get(term, ()), *map(stemmer.term, broad.split())]
-            if kind == "site":
-                self._weights[term] = _SITE
-        self._usual: Trie = {}
-        for words, (code, _) in wordings("usual-diagnoses.tsv"):
-            add_entry(self._usual, sorted(set(self._terms(words)) - {BREAK, LINK}), code)
-        self._implied = lru_cache(_CACHED)(self._implied_by)
-        self._best = lru_cache(_CACHED)(self._best_entry)
+        self._best = lru_cache(_CACHED_PHRASES)(self._best_entry)
 
     def match(self, words: Sequence[str]) -> Match:
-        terms = tuple(self._terms(words[:_MOST_WORDS]))
+        terms = tuple(self.terms(words[:_MOST_WORDS]))
         match, forms = self._best(terms, None)
         if forms and (form := next((own for own in word_keys(words, english=True) if own in forms), None)):
             return self._best(terms, form)[0]
@@ -124,13 +107,13 @@ class Diagnoses:
 
     def billable(self, code: str, words: Sequence[str] = ()) -> Code | None:
         """The code for `M25.56` and a phrase with `left` is M25.562."""
-        return self.tabular.complete(code[:7].rstrip("X.") if len(code) == 8 else code, self._terms(words))[0]
+        return self.tabular.complete(code[:7].rstrip("X.") if len(code) == 8 else code, set(self.terms(words)))[0]
 
     def is_modifier(self, word: str) -> bool:
         """Whether a code that ignores this word is still right, if less specific."""
         return self._weight(self._stemmer.term(word)) <= _MODIFIER
 
-    def _terms(self, words: Sequence[str]) -> list[str]:
+    def terms(self, words: Sequence[str]) -> list[str]:
         if not "".join(words).isalpha():
             words = list(self._without_amounts(words))
         return with_negations(self._rewordings.replace(self._stemmer.terms(words)))
@@ -144,7 +127,7 @@ class Diagnoses:
             if word not in self._units or not before[:1].isdigit():
                 yield word
 
-    def _weight(self, term: str) -> float:
+    def _weight_of(self, term: str) -> float:
         return self._weights.get(term) or (_OTHER if term.isalpha() else _MODIFIER)
 
     def _best_entry(self, terms: Sequence[str], form: str | None) -> tuple[Match, Container[str]]:
@@ -152,23 +135,24 @@ class Diagnoses:
         head, weights = self._weighed(terms)
         if head is None:
             return NO_MATCH, ()
-        sources = self._sources(weights)
-        telling = [term for term in weights if term == head or self._weight(term) > _MODIFIER]
-        tried = 0
-        for _, codes, path in self._ranked(self._candidates(sources), weights):
-            covered = [source for source, _ in path]
-            left = [term for term in telling if term not in covered]
+        at_hand = {""}.union(*map(self._implied, weights))
+        candidates = self._candidates(at_hand, weights, self._implied(head))
+        if not candidates:
+            return NO_MATCH, ()
+        telling, tried = {term for term in weights if self._weight(term) > _MODIFIER} | {head}, 0
+        for _, codes, path in self._ranked(candidates, weights) if len(candidates) > 1 else candidates:
+            covered = dict(path)
+            left = [*telling.difference(covered)]
             if codes == NO_CODE:
                 if head in covered:
                     return Match(None, not left), ()
                 continue
-            usual, *others = codes.split()
-            forms = dict(other.split("=") for other in others) if others else {}
-            code, known = self.tabular.complete(forms.get(form or "", usual), sources)
+            forms = dict(other.split("=") for other in codes.split()[1:]) if " " in codes else {}
+            code, known = self.tabular.complete(forms.get(form or "") or codes.partition(" ")[0], at_hand)
             if code is None:
                 continue
-            left = [term for term in left if f" {term} " not in known]
-            if head in covered or (head not in left and len(set(covered)) > 1):
+            left = left and [term for term in left if f" {term} " not in known]
+            if head in covered or (head not in left and len(covered) > 1):
                 fits = not left or self._may_ignore([term for term in left if weights[term] >= _OTHER], code, covered)
                 return Match(code, not left) if fits else NO_MATCH, forms
             if (tried := tried + 1) == _MOST_TRIED:
@@ -181,12 +165,12 @@ class Diagnoses:
         So `aortic valve stenosis` is `Stenosis, aortic (valve)`, and not `Stricture, aortic valve`.
         """
         candidates.sort(reverse=True)
-        best = candidates[0][2] if candidates else ()
-        if all(weights[source] == weight for source, weight in best):
+        best = candidates[0][2]
+        if all(map(literal := weights.items().__contains__, best)):
             return candidates
         for number, (_, codes, path) in enumerate(candidates[1:_MOST_TRIED], 1):
-            if all(weights[source] == weight for source, weight in path) and not set(path) <= set(best):
-                known, covered = self.tabular.complete(codes.partition(" ")[0], weights)[1], dict(path)
+            if all(map(literal, path)) and not set(path) <= set(best):
+                known, covered = self.tabular.complete(codes.partition(" ")[0], set(weights))[1], dict(path)
                 if all(source in covered or f" {source} " in known for source, _ in best):
                     return [candidates.pop(number), *candidates]
         return candidates
@@ -210,16 +194,8 @@ class Diagnoses:
             weights[head] = _HEAD
         return head, weights
 
-    def _sources(self, weights: dict[str, float]) -> dict[str, tuple[str, float]]:
-        """Each term that the phrase has or implies, with the phrase's term that gives it, and its weight."""
-        sources = {term: (term, weight) for term, weight in weights.items()}
-        for term, weight in weights.items():
-            for implied, share in self._implied(term):
-                if implied not in sources or (implied not in weights and sources[implied][1] < weight * share):
-                    sources[implied] = term, weight * share
-        return sources
-
-    def _implied_by(self, term: str) -> list[tuple[str, float]]:
+    def _implied_by(self, term: str) -> dict[str, float]:
+        """The term and those that it implies, each with its share of the term's weight."""
         shares, newest = {term: 1.0}, [term]
         for narrow in newest:
             for broad in self._broader.get(narrow, ()):
@@ -228,29 +204,42 @@ class Diagnoses:
                     newest.append(broad)
         if self._weight(term) == _SITE:
             shares[self._stemmer.term(_ANY_SITE)] = _ANY_SITE_SHARE
-        return list(shares.items())[1:]
+        return shares
 
-    def _candidates(self, sources: dict[str, tuple[str, float]]) -> list[_Candidate]:
-        """Each entry whose terms are all at hand."""
-        found: list[Any] = []
-        at_hand = sources.keys()
-        compiled = {term: entries for term in at_hand if (entries := self._entries(term))}
-        stack: list[Any] = [(compiled, 0.0, ()), (self._usual, _USUAL, ())]
-        while stack:
-            trie, score, path = stack.pop()
-            for term in trie.keys() & at_hand:
-                source, gain = own = sources[term]
-                for earlier, _ in path:
-                    if earlier == source:
-                        gain = _gain_of_second_term(own, path, sources[source][1])
-                        break
-                below, total, longer = trie[term], score + gain, (*path, own)
-                if type(below) is dict:
-                    stack.append((below, total, longer))
-                    below = below.get("")
-                if below:
-                    found.append((round(total * 1000), below, longer))
+    def _roots_of(self, term: str) -> list[_Branch]:
+        """The entries whose rarest term this is."""
+        tries = (self._table.get(term), 0.0), (self._usual.get(term), _USUAL)
+        return [(trie, lead, (term,)) for trie, lead in tries if trie]
+
+    def _candidates(self, at_hand: set[str], weights: dict[str, float], of_head: Container[str]) -> list[_Candidate]:
+        """Each entry whose terms are all at hand. One of a single term must be the head's."""
+        found, branches = [], list(chain.from_iterable(map(self._roots, at_hand)))
+        for trie, lead, terms in branches:
+            if type(trie) is dict:
+                for term in at_hand:
+                    if term in trie:
+                        branches.append((trie[term], lead, (*terms, term) if term else terms))
+            elif len(terms) > 1 or terms[0] in of_head:
+                found.append(self._scored(trie, lead, terms, weights))
         return found
+
+    def _scored(self, codes: str, score: float, terms: Sequence[str], weights: dict[str, float]) -> _Candidate:
+        """A source counts once. For `calf`, `lower leg` still beats `leg`; for `toe`, `toe` beats `foot and toe`."""
+        path = []
+        counted: dict[str, float] = {}
+        for term in terms:
+            source, gain = term, weights.get(term, 0.0)
+            if not gain:
+                for own, weight in weights.items():
+                    if (implied := weight * self._implied(own).get(term, 0.0)) > gain:
+                        source, gain = own, implied
+            path.append((source, gain))
+            if source in counted:
+                gain = max(gain, counted[source])
+                score += (-_NUDGE if gain == weights[source] else _NUDGE) - counted[source]
+            score += gain
+            counted[source] = gain
+        return round(score * 1000), codes, path
 
     def _may_ignore(self, left: list[str], code: Code, covered: Iterable[str]) -> bool:
         """Whether the code stands in spite of these terms. Those after `with` are another problem's, and always may."""
@@ -263,15 +252,7 @@ class Diagnoses:
         return not any(self._weight(term) != _SITE and self._is_disease(term) for term in left)  # septic arthritis
 
     def _is_disease(self, term: str) -> bool:
-        entries = self._entries(term) or {}
-        return isinstance(entries, str) or "" in entries
-
-
-def _gain_of_second_term(own: tuple[str, float], path: _Path, full_weight: float) -> float:
-    """A source counts once. For `calf`, `lower leg` still beats `leg`; for `toe`, `toe` beats `foot and toe`."""
-    before = max(weight for source, weight in path if source == own[0])
-    best = max(before, own[1])
-    return best - before + (-_NUDGE if best == full_weight else _NUDGE)
+        return any(not lead and (isinstance(trie, str) or "" in trie) for trie, lead, _ in self._roots(term))
 
 
 @cache

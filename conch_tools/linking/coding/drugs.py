@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.tables import FOLDER, NO_CODE, NO_MATCH, Code, Match, Table, keys_of, wordings
+from conch_tools.linking.coding.tables import FOLDER, NO_CODE, NO_MATCH, Code, Match, Table, compiled_wordings, keys_of
 from conch_tools.text.words import words as words_of
 
 RXNORM, CVX = "RXNORM", "CVX"
@@ -15,6 +16,7 @@ RXCUI = "#"  # before the code of a brand, salt or product: its ingredients
 VACCINE_NAME = "!"  # before a vaccine's code or name: its code and official name
 UNCODED = "?"  # before the name of an ingredient that the sources give no code for
 _VACCINE = "vaccine"
+_CACHED = 10_000
 
 
 def key_of(name: str) -> str:
@@ -27,22 +29,13 @@ def concept_key(ingredients: Sequence[str]) -> str:
 
 class Drugs:
     def __init__(self) -> None:
-        table = Table(FOLDER / "rxnorm.codes")
-        self._get = lru_cache(50_000)(table.get)
+        table, own = Table(FOLDER / "rxnorm.codes"), compiled_wordings()
+        self._table, self._get = table, lru_cache(_CACHED)(table.get)
         self._fillers, self._against, self._vaccine_words = map(keys_of, ["filler", "against", "vaccine"])
-        self._forms = self._fillers | keys_of("form")
-        self._salts = keys_of("salt")
-        self._names: dict[str, str] = {}
-        longest: dict[str, int] = {}
-        for words, (ingredients,) in wordings("drug-names.tsv"):
-            keys = word_keys(words, english=True)
-            self._names[" ".join(keys)] = ingredients
-            longest[keys[0]] = max(len(keys), longest.get(keys[0], 0))
-        self._longest = lru_cache(50_000)(lambda key: max(table.get(LONGEST + key) or 0, longest.get(key, 0)))
-        self._vaccines = {
-            self._vaccine_key(word_keys(words, english=True)): Code(f"{CVX}:{code}", name)
-            for words, (code, name) in wordings("usual-vaccines.tsv")
-        }
+        self._forms, self._salts = self._fillers | keys_of("form"), keys_of("salt")
+        self._unsaid = self._vaccine_words | self._forms - {"a", "high"}
+        self._names, self._vaccines, longest = own["drugs"], own["vaccines"], own["longest"]
+        self._longest = lru_cache(_CACHED)(lambda key: max(table.get(LONGEST + key) or 0, longest.get(key, 0)))
 
     def match(self, words: Sequence[str]) -> Match:
         keys = word_keys(words, english=True)
@@ -63,7 +56,7 @@ class Drugs:
 
     def of_cvx(self, cvx: str) -> Code | None:
         """By a code, a trade name or CVX's own name."""
-        found = self._get(VACCINE_NAME + cvx)
+        found = self._table.get(VACCINE_NAME + cvx)
         return Code(f"{CVX}:{found[0]}", found[1]) if found else None
 
     def lacks_code(self, name: str) -> bool:
@@ -108,17 +101,16 @@ class Drugs:
         """The ingredients of a row of drug-names.tsv."""
         return [own for name in names.split(" + ") for own in self._get(key_of(name)) or [NO_CODE]]
 
-    def _vaccine_key(self, keys: Sequence[str]) -> str:
-        said = [
-            key for key in keys if key not in self._vaccine_words and (key not in self._forms or key in ("a", "high"))
-        ]
-        return " ".join(said[said[:1] == ["a"] :] + [_VACCINE] * (not self._vaccine_words.isdisjoint(keys)))
+    def vaccine_key(self, keys: Sequence[str]) -> str:
+        said = " ".join(filterfalse(self._unsaid.__contains__, keys)).removeprefix("a ")
+        return said if self._vaccine_words.isdisjoint(keys) else f"{said} {_VACCINE}"
 
     def _vaccine(self, keys: Sequence[str]) -> Code | None:
-        key = self._vaccine_key(keys)
+        key = self.vaccine_key(keys)
         bare = key.removesuffix(f" {_VACCINE}")
-        usual = self._vaccines.get(key) or self._vaccines.get(bare)
-        return usual or (None if bare.isdigit() else self.of_cvx(bare))
+        if usual := self._vaccines.get(key) or self._vaccines.get(bare):
+            return Code(f"{CVX}:{usual[0]}", usual[1])
+        return None if bare.isdigit() else self.of_cvx(bare)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The usual LOINC code of a lab test or a vital sign."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import combinations
@@ -12,6 +13,7 @@ from conch_tools.linking.coding.tables import (
     Code,
     Match,
     Table,
+    compiled_wordings,
     keys_of,
     word_list,
     wordings,
@@ -45,7 +47,7 @@ class LabNames:
         """The phrase's key, then those without more and more of the words that a name may lack, such as `serum`."""
         terms = sorted(set(self.terms(words)) - self._joiners)
         yield " ".join(terms)
-        weak = [term for term in terms if self.is_plain(term)]
+        weak = sorted(self._plain.intersection(terms))
         if len(weak) > _MOST_WEAK_WORDS:
             return
         for size in range(1, len(weak) + 1):
@@ -59,19 +61,22 @@ class LabNames:
 class Labs:
     def __init__(self) -> None:
         self._table, self._names = Table(FOLDER / "loinc.codes"), LabNames()
-        self._usual: dict[str, list[str]] = {}
-        for words, row in wordings("usual-tests.tsv"):
-            self._usual[self._names.key(words)] = row
-            self._usual.setdefault("".join(words), row)  # a report's `AnionGap`
+        own = compiled_wordings()
+        self._usual, self._titles = own["tests"], own["test names"]
+        small = "|".join(sorted(word_list("run_on")))
+        self._run_on = re.compile(rf"(.{{2,}})({small})|({small})(.{{3,}})")
 
     def match(self, words: Sequence[str]) -> Match:
         keys = []
         for key in self._names.keys(words):
-            if row := self._usual.get(key):
-                return Match(None if row[0] == NO_CODE else Code(f"{LOINC}:{row[0]}", row[1]), True)
+            if code := self._usual.get(key):
+                return Match(None if code == NO_CODE else Code(f"{LOINC}:{code}", self._titles[code]), True)
             keys.append(key)
         row = next(filter(None, map(self._table.get, keys)), None)
-        return Match(Code(f"{LOINC}:{row[0]}", row[1]), True) if row else NO_MATCH
+        if row:
+            return Match(Code(f"{LOINC}:{row[0]}", row[1]), True)
+        parts = len(words) == 1 and self._run_on.fullmatch(words[0])
+        return self.match(list(filter(None, parts.groups()))) if parts else NO_MATCH
 
     def is_modifier(self, word: str) -> bool:
         return all(map(self._names.is_plain, self._names.terms([word])))

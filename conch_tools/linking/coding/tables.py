@@ -1,11 +1,13 @@
 """The bundled code tables: those that recipes/codes compiles, and the model-written ones beside them."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgpack
 import numpy as np
+import orjson
 
 from conch_tools import data
 from conch_tools.index.names import word_keys
@@ -14,6 +16,7 @@ from conch_tools.storage.model_file import nest, unnest
 from conch_tools.storage.packed import BytesPacker, PackedBytes, PackedKeys, key_hash, pack_keys
 
 FOLDER = data.ENGLISH / "codes"
+WORDINGS = FOLDER / "wordings.json"  # the model-written tables, as `python -m recipes.codes.usual` compiles them
 KIND = model_file.Kind("codes", 1, "python -m recipes.codes")
 NO_CODE = "-"  # in a model-written table: these words look as if they had a code, and have none
 
@@ -47,7 +50,7 @@ class Table:
     """A compiled mapping from strings to msgpack records. It is mapped, and a record is read when asked for."""
 
     def __init__(self, path: Path) -> None:
-        stored = model_file.load(path, KIND)
+        stored = model_file.load(path, KIND, every_byte=False)  # it is installed with the code, and as safe
         self.settings = stored.settings
         self._keys = PackedKeys(unnest("keys", stored.arrays))
         self._records = PackedBytes(unnest("records", stored.arrays))
@@ -55,6 +58,11 @@ class Table:
     def get(self, key: str) -> Any:
         found = self._keys.get(key)
         return msgpack.unpackb(self._records[found[0]], use_list=False) if found else None
+
+
+@cache
+def compiled_wordings() -> dict[str, Any]:
+    return dict(orjson.loads(WORDINGS.read_bytes()))
 
 
 def wordings(name: str) -> Iterator[tuple[list[str], list[str]]]:

@@ -23,11 +23,13 @@ class Phrases:
 
     def __init__(self, pairs: Iterable[tuple[Sequence[str], Sequence[str]]]) -> None:
         self._by_first: dict[str, list[tuple[list[str], Sequence[str]]]] = {}
+        self._alone, self._starts = set[str](), set[tuple[str, ...]]()
         for old, new in sorted(pairs, key=lambda pair: -len(pair[0])):
             self._by_first.setdefault(old[0], []).append((list(old), new))
+            self._starts.add(tuple(old[:2])) if old[1:] else self._alone.add(old[0])
 
     def replace(self, terms: list[str]) -> list[str]:
-        if self._by_first.keys().isdisjoint(terms):
+        if self._alone.isdisjoint(terms) and self._starts.isdisjoint(pairwise(terms)):
             return terms
         replaced, at = list[str](), 0
         while at < len(terms):
@@ -50,7 +52,7 @@ class Stemmer:
         self._sizes = sorted(set(map(len, self._endings)), reverse=True)
         self._prefixes = frozenset(rules["prefixes"])
         self._phrases = Phrases(rules["phrases"])
-        self.term = lru_cache(100_000)(self._term)
+        self.term = lru_cache(30_000)(self._term)
 
     def _term(self, word: str) -> str:
         (key,) = word_keys([word], english=True)
@@ -67,6 +69,8 @@ class Stemmer:
         if not self._prefixes.isdisjoint(words):
             words = self._joined(words)
         terms = list(filter(None, map(self.term, words)))
+        if terms and terms[0] == _ARTICLE:
+            del terms[0]
         if _ARTICLE in terms:  # it stays in `hepatitis A`
             terms = [term for before, term in pairwise([LINK, *terms]) if term != _ARTICLE or before[0].isalpha()]
         return self._phrases.replace(terms)

@@ -6,17 +6,21 @@ from pathlib import Path
 import pytest
 
 from conch_tools import Extractor
+from conch_tools.index.default import open_index
+from conch_tools.linking.coding.coder import Coder
 
 NOTES = {
     "She has right knee pain.": "ICD10CM:M25.561",
     "She has CKD stage 4.": "ICD10CM:N18.4",
     "Diagnosis: hip fracture, left.": "ICD10CM:S72.002A",
     "She has knee pain, left ankle swelling and fever.": "ICD10CM:M25.569",
+    "He has BPH with LUTS.": "ICD10CM:N40.1",
     "She has polio.": "ICD10CM:A80.9",  # by the concept's name
     "She takes Lasix 20 mg daily.": "RXNORM:4603",
     "She takes omeprazol 20 mg daily.": "RXNORM:7646",
     "She takes venlafaxine XR 75 mg daily.": "RXNORM:39786",
     "Her potassium was 3.1.": "LNC:2823-3",
+    "ASCITES WBC-250* RBC-90*": "LNC:26468-9",
     "She had an appendectomy.": None,
 }
 
@@ -30,6 +34,18 @@ def found(mentions):
 def test_the_default_systems(found, note, code):
     assert found[note][0]["code"] == code
     assert (found[note][0]["code_name"] is None) == (code is None)
+
+
+def test_a_near_name_lends_no_code_to_a_test():
+    index = open_index(None)
+    coder, concept = Coder(index, ()), index.named(["prealbumin"])[0].concept
+    assert coder.code(("zorb",), "test", concept, 1.0).code == "LNC:14338-8"
+    assert coder.code(("zorb",), "test", concept, 0.95) is None
+
+
+def test_other_names_do_not_make_a_problem_congenital(mentions):
+    (found,) = mentions(["There are abnormalities of the esophagus."]).values()
+    assert found[0]["code"] is None
 
 
 def test_the_systems_are_tried_in_order(sh):

@@ -8,8 +8,9 @@ from conch_tools import data
 from conch_tools.linking.coding.diagnoses import diagnoses
 from conch_tools.linking.coding.drugs import drugs
 from conch_tools.linking.coding.labs import labs
-from conch_tools.linking.coding.tables import NO_CODE, wordings
+from conch_tools.linking.coding.tables import NO_CODE, WORDINGS, wordings
 from conch_tools.text.words import words
+from recipes.codes.usual import compiled
 
 
 def coded(matcher, phrase):
@@ -58,6 +59,9 @@ def coded(matcher, phrase):
         ("inguinal lymphadenopathy", "R59.0"),  # any site
         ("elevated procalcitonin", "R79.89"),
         ("hacking cough", "R05.9"),  # a word left over
+        ("IgA nephropathy", "N02.B9"),
+        ("zorbic nephropathy", None),
+        ("supracondylar fracture", None),  # of the humerus or the femur
         ("polyp", None),
         ("symptoms", None),
         ("periportal abscess", None),  # a vague head
@@ -102,6 +106,7 @@ def test_a_name_is_the_title_with_the_seventh_character():
         ("anti-thrombin", None),
         ("exercise program", None),  # a brand that is an everyday word
         ("silk", None),
+        ("CTAB", None),
     ],
 )
 def test_a_drug_or_vaccine(phrase, name):
@@ -118,6 +123,9 @@ def test_a_drug_or_vaccine(phrase, name):
         ("fasting blood sugar", "1558-6"),
         ("white blood cell count", "6690-2"),
         ("AnionGap", "33037-3"),
+        ("BILITOT", "1975-2"),  # a small word run on
+        ("LDLCALC", "13457-7"),
+        ("LABALBU", "1751-7"),
         ("pulse", "8867-4"),
         ("pulses", None),
         ("blood cultures", "600-7"),
@@ -130,6 +138,10 @@ def test_a_drug_or_vaccine(phrase, name):
 )
 def test_a_lab_or_vital_sign(phrase, code):
     assert coded(labs(), phrase) == code
+
+
+def test_the_compiled_wordings_are_those_of_the_text_tables():
+    assert WORDINGS.read_text().splitlines() == compiled().splitlines(), "run python -m recipes.codes.usual"
 
 
 def test_each_usual_diagnosis_is_reached_under_its_title():
