@@ -8,6 +8,7 @@ import pytest
 from conch_tools import data
 from conch_tools.index.compose import compose
 from conch_tools.linking.exact import TermFinder
+from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.linking.rank import KIND, Ranker, Request, predict
 from conch_tools.linking.settings import LinkSettings
@@ -287,3 +288,12 @@ def test_a_rank_does_not_depend_on_its_place_in_the_batch():
     rows = np.random.default_rng(0).random((300, len(weights["hidden"])), np.float32)
     for start, end in ((1, 300), (7, 10), (65, 66)):
         assert np.array_equal(predict(weights, rows[start:end]), np.array(predict(weights, rows))[:, start:end])
+
+
+def test_each_release_of_the_bundled_vectors_gets_its_own_labeller(small_index):
+    index = small_index("gout:T047, fever:T184").index
+    for fingerprint in (index.vectors.fingerprint, data.RELEASE_1_VECTORS):
+        index.vectors.fingerprint = fingerprint
+        assert open_labeller(None, index).settings["vectors"] == fingerprint
+    index.vectors.fingerprint = "other"
+    assert open_labeller(None, index) is None
