@@ -34,6 +34,7 @@ class Matcher(Protocol):
 ROLE_OF = {ICD10CM: PROBLEM, RXNORM: TREATMENT, CVX: TREATMENT, LOINC: TEST}  # the default systems
 _MATCHERS: dict[str, Callable[[], Matcher]] = {PROBLEM: diagnoses, TREATMENT: drugs, TEST: labs}
 _MIN_SCORE = 0.9  # of a link whose concept may lend a name or a code
+_MIN_DRUG_SCORE = 0.85  # a misspelt drug has few names near it
 _MOST_NAMES = 12
 _BY_BIRTH = tuple(f"{ICD10CM}:{chapter}" for chapter in "OPQ")  # the index has `Abnormality, uterus` as congenital
 _CACHED_CONCEPTS = 5_000
@@ -49,7 +50,7 @@ class Coder:
 
     def code(self, words: Words, role: str | None, concept: Concept | None, score: float) -> Code | None:
         """`words` are the whole mention's, in lower case and with abbreviations spelt out."""
-        concept, match = concept if score >= _MIN_SCORE else None, None
+        concept, match = concept if score >= (_MIN_DRUG_SCORE if role == TREATMENT else _MIN_SCORE) else None, None
         for system in self._systems_for(role):
             if role and system in ROLE_OF and self._index.language == ENGLISH:
                 match = match or self._match(words, role, concept, score >= 1)

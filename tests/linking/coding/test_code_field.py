@@ -85,7 +85,7 @@ def site(module_sh):
 
 
 def test_a_umls_concept_lends_its_code_where_the_tables_have_none(site):
-    note = "He has left glimmer joint. He takes Zorblex and abemaciclib. A zorb assay was done."
+    note = "He complains of left glimmer joint. He takes Zorblex and abemaciclib. A zorb assay was done."
     spans = site.records("conch-extract --index site.conch", note)
     assert [span["code"] for span in spans] == ["ICD10CM:M25.562", "RXNORM:4603", "RXNORM:999001", None]
     first = site.records("conch-extract --index site.conch --code-systems 'SNOMED CT,ICD10CM'", note)[0]
