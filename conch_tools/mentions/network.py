@@ -13,7 +13,7 @@ from conch_tools.mentions.decoding import TAGS, Decoded, decode
 from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures
 from conch_tools.schema import ENGLISH, ROLES
 from conch_tools.storage import model_file
-from conch_tools.storage.matrices import BLOCK_ROWS, Array, Floats, group_means, multiply
+from conch_tools.storage.matrices import Array, Floats, group_means
 from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.phrases import WORDS
 
@@ -21,6 +21,10 @@ KIND = model_file.Kind("finder", 1, "conch-train finder")
 _STEP_TOKENS = 768  # about so many go through the layers together, and stay in the processor's cache
 _LETTERED = re.compile(r"^[^\W\d_]|[^\W\d_].")
 _BEYOND = 1 << 40  # a row number that is clipped to the last row
+
+# BLAS adds in an order that depends on a token's place in the batch. So states are whole numbers of small steps, and
+# weights multiples of another, and float32 holds their sums exactly.
+_STATE_STEPS, _WEIGHT_STEPS = 256, 512
 
 
 class NetworkFinder:
@@ -31,9 +35,11 @@ class NetworkFinder:
         self.settings, self.arrays = settings, arrays
         self.features = Features(settings["listed"], arrays)
         self._layers = [
-            (dilation, arrays[f"layers.{n}.weight"], arrays[f"layers.{n}.bias"])
+            (dilation, _on_grid(arrays[f"layers.{n}.weight"]), _in_steps(arrays[f"layers.{n}.bias"]))
             for n, dilation in enumerate(settings["dilations"])
         ]
+        self._by_place = [_in_steps(arrays[name]) for name in TokenFeatures._fields]
+        self._output = _on_grid(arrays["output.weight"]) / _STATE_STEPS
 
     @classmethod
     def load(cls, path: Path | None = None) -> Self:
@@ -63,10 +69,9 @@ class NetworkFinder:
         scores = np.empty((TAGS, len(batch)), np.float32)
         for first, stop in pairwise(sorted({*cuts.tolist(), len(batch)})):
             inputs = embedded.take(words[first:stop], axis=0)
-            for name, rows in zip(TokenFeatures._fields, placed, strict=True):
-                inputs += self.arrays[name].take(rows[first:stop], axis=0)
-            padded = stop + (first - stop) % BLOCK_ROWS
-            own = {dilation: read[first:padded] - 2 * first for dilation, read in reads.items()}
+            for table, rows in zip(self._by_place, placed, strict=True):
+                inputs += table.take(rows[first:stop], axis=0)
+            own = {dilation: read[first:stop] - 2 * first for dilation, read in reads.items()}
             scores[:, first:stop] = self._convolve(inputs, own).T
         scores += self.arrays["output.bias"][:, None]
         return scores
@@ -74,21 +79,30 @@ class NetworkFinder:
     def _embed(self, tokens: list[str]) -> Floats:
         parts = zip(WordFeatures._fields, self.features.of_words(tokens), strict=True)
         means = [group_means(self.arrays[name], *bags) * self.settings["scales"][name] for name, bags in parts]
-        embedded: Floats = sum(means[1:], means[0])
-        return embedded
+        return _in_steps(sum(means[1:], means[0]))
 
     def _convolve(self, inputs: Floats, reads: Mapping[int, Array]) -> Floats:
         """Residual convolutions of width 3 over whole sentences. `reads` has each dilation's `_half_rows`."""
         count, width = inputs.shape
-        padded = count + -count % BLOCK_ROWS
-        states = np.zeros((padded + 1, width), np.float32)  # the last row stands for what lies beyond a sentence
+        states = np.zeros((count + 1, width), np.float32)  # the last row stands for what lies beyond a sentence
         states[:count] = inputs
         halves = states.reshape(-1, width // 2)
         for dilation, weight, bias in self._layers:
-            change = multiply(halves.take(reads[dilation], axis=0, mode="clip").reshape(padded, -1), weight)
+            change = halves.take(reads[dilation], axis=0, mode="clip").reshape(count, -1) @ weight
             change += bias
-            states[:padded] += np.maximum(change, 0, out=change)
-        return multiply(states[:padded], self.arrays["output.weight"])[:count]
+            states[:count] += np.rint(np.maximum(change, 0, out=change), out=change)
+        scores: Floats = states[:count] @ self._output
+        return scores
+
+
+def _in_steps(states: Floats) -> Floats:
+    steps: Floats = np.rint(states * np.float32(_STATE_STEPS))
+    return steps
+
+
+def _on_grid(weights: Floats) -> Floats:
+    rounded: Floats = np.rint(weights * np.float32(_WEIGHT_STEPS)) / np.float32(_WEIGHT_STEPS)
+    return rounded
 
 
 def _may_name(tokens: list[str]) -> Array:
@@ -98,10 +112,10 @@ def _may_name(tokens: list[str]) -> Array:
 
 def _half_rows(batch: Batch, dilation: int) -> Array:
     """What a convolution reads for each token: both halves of its channels, the first half of its left neighbour's,
-    and the second half of its right one's. That saves a third of the arithmetic. A block of padding follows."""
-    read = np.full((len(batch) + BLOCK_ROWS, 4), _BEYOND)
+    and the second half of its right one's. That saves a third of the arithmetic."""
+    read = np.full((len(batch), 4), _BEYOND)
     own = 2 * np.arange(len(batch))
-    read[: len(own), 0], read[: len(own), 1] = own, own + 1
+    read[:, 0], read[:, 1] = own, own + 1
     lefts = np.flatnonzero(batch.sentence_of[:-dilation] == batch.sentence_of[dilation:])
     read[lefts + dilation, 2], read[lefts, 3] = own[lefts], own[lefts + dilation] + 1
     return read

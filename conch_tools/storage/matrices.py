@@ -10,16 +10,13 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 
-BLOCK_ROWS = 64
+_QUERIES_AT_ONCE = 256
 
 
-def multiply(rows: Floats, weights: Floats) -> Floats:
-    """`rows @ weights` in blocks of one shape, since BLAS rounds differently for each shape."""
-    padded = np.ascontiguousarray(rows, np.float32)
-    if missing := -len(rows) % BLOCK_ROWS:
-        padded = np.concatenate([padded, np.zeros((missing, rows.shape[1]), np.float32)])
-    product = padded.reshape(-1, BLOCK_ROWS, rows.shape[1]) @ weights
-    return product.reshape(-1, weights.shape[1])[: len(rows)]
+def multiply(rows: Array, weights: Array) -> Floats:
+    """`rows @ weights`, summed in float64. BLAS adds in an order that depends on a row's place, which float32 shows."""
+    product: Floats = np.matmul(rows, weights, dtype=np.float64).astype(np.float32)
+    return product
 
 
 def nearest_rows(queries: Floats, blocks: Iterable[tuple[Array, Floats]], count: int) -> tuple[Array, Floats]:
@@ -30,8 +27,8 @@ def nearest_rows(queries: Floats, blocks: Iterable[tuple[Array, Floats]], count:
     best_numbers, best = np.zeros((len(queries), 0), np.intp), np.zeros((len(queries), 0), np.float32)
     for numbers, rows in blocks:
         if len(rows) and len(queries):
-            columns = np.ascontiguousarray(rows.T)
-            parts = (queries[start : start + 4 * BLOCK_ROWS] for start in range(0, len(queries), 4 * BLOCK_ROWS))
+            columns = np.ascontiguousarray(rows.T, np.float64)
+            parts = (queries[start : start + _QUERIES_AT_ONCE] for start in range(0, len(queries), _QUERIES_AT_ONCE))
             places, products = zip(*(greatest(multiply(part, columns), count) for part in parts), strict=True)
             best_numbers, best = (
                 np.hstack([best_numbers, numbers[np.vstack(places)]]),

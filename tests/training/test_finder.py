@@ -61,7 +61,7 @@ def test_torch_and_numpy_compute_the_same():
     network = Convolutions.of(finder, np.zeros(len(finder.arrays["words"]), bool))
     for own in finder, network.as_finder({}):
         odds = np.exp(own.scores(dataset.batch, dataset.words, dataset.placed).T)
-        assert predict(network, dataset) == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=0.002)
+        assert predict(network, dataset) == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=0.005)
 
 
 def test_a_label_that_the_gold_lacks_is_not_unlearnt_and_an_unknown_one_is_reported():
