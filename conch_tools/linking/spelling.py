@@ -34,7 +34,7 @@ def _marks(words: Sequence[str]) -> set[str]:
     return {word for word in found if len(word) == 1 or any(map(str.isdigit, word))}
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=30_000)
 def poles(word: str) -> tuple[tuple[int, int], ...]:
     """The rows of opposites.tsv that the word is in, each with its column: 1 or 2."""
     if not _any_pole().match(word):

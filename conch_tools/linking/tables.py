@@ -19,7 +19,7 @@ from conch_tools.text.words import words
 
 MAX_WORDS = 10  # of a phrase or a name; the rest are not compared
 STEPS = 127  # directions are whole numbers, so their products are exact, whatever the shape that BLAS is given
-CAPACITY = 100_000
+CAPACITY = 60_000
 KINDS = (*ROLES, "ANAT", "LIVB", "CHEM", "PHYS", "other")  # a role or, for a concept without one, a semantic group
 NO_LABEL, ANY_LABEL = -1, -2  # the numbers of no label, and of one that rules nothing out
 KNOWN, QUALIFIER, SITE, MARK, NEGATING, ABNORMAL = (np.uint8(1 << n) for n in range(6))
