@@ -70,8 +70,9 @@ def sentence_end(text: str, start: int, column: int, outline: Outline) -> tuple[
             if _is_full_stop(text, start, at, position) and not _has_more(text, start, position, outline):
                 return position, False
         elif mark == ":":
-            heading = outline.headings.inline_start(text, start, at)
-            if heading and not _is_one_label(text, start, heading, column == outline.line.indent):
+            begins_line = column == outline.line.indent
+            heading = outline.headings.inline_start(text, start, at, begins_line, outline.runs_on_in_lower_case())
+            if heading and not _is_one_label(text, start, heading, begins_line):
                 return heading, False
         elif mark == "•":
             return at, False

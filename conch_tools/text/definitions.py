@@ -13,6 +13,7 @@ _WORD_START = re.compile(r"(?<![^\W_])(?<!['’])[^\W_]")
 _LONG_FORM = re.compile(r"(?<![\w/-])([^\W_][\w-]{1,9}) ?[(\[]([^\W\d_][\w '’-]{4,80})[)\]]")
 _WORDS = data.word_lists("token-words.tsv")
 _LINKING_WORDS = _WORDS["linking"]
+_DISEASE_ENDINGS = tuple(_WORDS["disease_endings"])
 
 
 def definitions_in(sentence: str) -> Iterator[tuple[str, str]]:
@@ -40,7 +41,8 @@ def _spells_out(long: str, short: str) -> bool:
     """Brackets after a short form mostly hold a remark, as in `MR (moderate)`, so every word must begin a letter."""
     words = [word for word in re.split("[ -]+", long.lower()) if word and word not in _LINKING_WORDS]
     letters = "".join(filter(str.isalnum, short.removesuffix("s").lower()))
-    if len(words) < 2 or not _WORDS["remarks"].isdisjoint(words) or words[0][0] != letters[0]:
+    is_compound = len(words) == 1 and words[0].endswith(_DISEASE_ENDINGS)  # `DM (dermatomyositis)`
+    if (len(words) < 2 and not is_compound) or not _WORDS["remarks"].isdisjoint(words) or words[0][0] != letters[0]:
         return False
     if sum(1 + len(word) // 7 for word in words) < len(letters):  # only a long word gives several letters
         return False

@@ -19,14 +19,16 @@ def any_of(name: str) -> str:
 
 
 TICKED = r"[\[(] ?[xX✓✔√] ?[\])]|\[ ?[*+•yY] ?\]|(?<!\w)_{1,3}[xX✓]_{1,3}|[☑☒⊠✓✔✅🗹🗷\uf0fe\uf0fd]"
-UNTICKED = r"\[[ _]{0,3}\]|\((?!___)[ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑\uf0a8]"
+UNTICKED = r"\[[ _]{0,3}\]|\((?!___)[ _]{1,3}\)|\[ ?[-nN] ?\]|[☐□◻⬜❏❑❐❒▢\uf0a8]"
 BOX = lazy_regex(f"{TICKED}|{UNTICKED}")
 _SYMBOLS = r"•‣⁃→⇒─-➿⬀-⯿\ue000-\uf8ff\ufe0f\U0001f300-\U0001faff"  # shapes, dingbats, Word's bullets, emoji
 _NUMBER = (
     r"\(?(?:\d{1,5}|[a-h]|[ivx]{1,4})[.)](?=\s)|\d\d?[.)](?=[A-Za-z]{2})|#\d\d?[.):]?(?=\s)"
     rf"|\(?[A-H][.)](?=\s+[A-Z])(?! (?i:{any_of('species')}))"
 )
-MARKER = lazy_regex(rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>{_SYMBOLS}]+(?!\d)|o(?=\s+[A-Z]))\s*")  # of a list's item
+MARKER = lazy_regex(
+    rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>§¶†‡»›∙{_SYMBOLS}]+(?!\d)|=+>|o(?=\s+[A-Z]))\s*"
+)  # of a list's item
 _GAP = lazy_regex(
     rf"(?P<box>{BOX.pattern})|[|{_SYMBOLS}]+|\.{{4,}}|(?:\. ){{3,}}"
     r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>)"

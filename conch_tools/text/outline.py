@@ -20,7 +20,7 @@ SHORT_LINE = 8  # words
 _SECTIONS = data.word_lists("layout-words.tsv")  # for the lists of sections' names, which keep their `_`
 _FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SECTIONS["by_problem"]
 DRUG_LISTS = _SECTIONS["drug_lists"]
-_RULED = lazy_regex(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$")
+_RULED = lazy_regex(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$|[.#•·–]{5,}$")
 _BANNER = lazy_regex(r"[-=*~─━═]{4}")
 # `Resp: 18` is a test, and no subheading. `Ext: -edema` is kept whole, so that its sign is no bullet.
 _VALUE_ALONE = lazy_regex(r"[ \t]{0,40}(?:[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )|[-–][a-z])")
@@ -70,7 +70,7 @@ class Outline:
         self.lead_in = ""  # of the next sentence
         self._opening = _Opening()
         self._lines = 0  # of the section so far, without its heading's unless that has text
-        self._is_double_spaced = self._after_rule = False
+        self._is_double_spaced = self._after_rule = self._after_heading = False
         self._lead_ins: tuple[_LeadIn, ...] = ()
         self._subheading = ""  # that the rest of the line is under
         self._outer = ""  # the lead-ins that the line is an item of
@@ -114,6 +114,10 @@ class Outline:
         """Whether the line is no row or drug's entry, so that a plain full stop ends a sentence."""
         return not (self.header or self.line.marker or self.section in DRUG_LISTS)
 
+    def runs_on_in_lower_case(self) -> bool:
+        """Whether the line has no capital and holds its section's heading: `allergies: none medications: aspirin`."""
+        return self._lines == 1 and self._opening.is_inline and self.line.text.islower()
+
     def heading_in_line(self, text: str, start: int) -> int:
         """The end of the heading that begins a sentence in the middle of a line, or 0."""
         label = self.headings.label_at(text, start)
@@ -121,6 +125,8 @@ class Outline:
             return 0
         if label.words.lower() in layout_words("ambiguous") and self.section in _BY_PROBLEM:
             return 0
+        if self._after_heading and not self.headings.section_named(label.words, False):
+            return 0  # the `aspirin` of `Medications: aspirin Diagnosis:`
         if label.section == SUBHEADING:
             if _VALUE_ALONE.match(text, label.end):
                 return 0
@@ -131,6 +137,7 @@ class Outline:
 
     def end_sentence(self, sentence: str, is_heading: bool, ends_line: bool) -> None:
         """Take note of a sentence, and set `lead_in` for the next one on its line."""
+        self._after_heading = is_heading
         if is_heading:
             if self._subheading and ends_line:
                 self._lead(self._subheading, is_open=True)

@@ -19,18 +19,20 @@ MAX_LABEL = 80  # characters
 _HEADING_COLUMNS = ("heading", "header", "title", "label", "text")
 _SECTION_COLUMNS = ("section", "name", "section_name", "category")
 
+_SHORTENED = "|".join(rf"(?<=\b{word}\.)" for word in sorted(layout_words("shortened_in_heading")))
 _LABEL = re.compile(
     rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
     (?P<words>(?:[^\W_]{{1,{MAX_LABEL}}}+|[\u0300-\u036f]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )
-    |(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)){{1,{MAX_LABEL}}}+)
+    |(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)|\.(?=[^.:\n]{{0,20}}\.?:)(?:{_SHORTENED})){{1,{MAX_LABEL}}}+)
     (?:[*=_>\]~]{{1,40}}|-{{2,40}})? (?:\ {{0,3}}(?=[:;–-]))?
     (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)
     |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))""",
     re.VERBOSE,
 )
 _MAY_END_LABEL = re.compile(r"[^:;\t\n–-]{0,100}+(?:[:;\t\n–-]|\Z)")  # far quicker to fail
-_ASIDE = re.compile(r"\([^()]*\)| ?# ?\d+$|,")
-_WORDS_BEFORE_COLON = re.compile(r"(?<![^\s.,;])[A-Z]")
+_ASIDE = re.compile(r"\([^()]*\)| ?# ?\d+$|[,.]")
+_CAPITAL = re.compile(r"(?<![^\s.,;])[A-Z]")
+_SMALL_LETTER = re.compile(r"(?<![^\s.,;])[a-z]")
 
 
 class Label(NamedTuple):
@@ -61,12 +63,12 @@ class Headings:
         mark = match["mark"][:1].replace("–", "-") or ("" if match["gap"] is None else "\t")
         return Label(words, mark, end, bool(match["marker"]), self.section_named(words))
 
-    def inline_start(self, text: str, start: int, colon: int) -> int | None:
+    def inline_start(self, text: str, start: int, colon: int, begins_line: bool, in_lower_case: bool) -> int | None:
         """Where a heading begins that ends at this colon, after other text: `gout Medications:`."""
-        for capital in _WORDS_BEFORE_COLON.finditer(text, max(start, colon - 50), colon):
-            at = capital.start()
+        for initial in (_SMALL_LETTER if in_lower_case else _CAPITAL).finditer(text, max(start, colon - 50), colon):
+            at = initial.start()
             words = text[at:colon].strip()
-            section = len(words) > 1 and "  " not in words and self.section_named(words, at == start)
+            section = len(words) > 1 and "  " not in words and self.section_named(words, at == start and begins_line)
             if section and at == start:
                 return None
             if section:

@@ -16,6 +16,7 @@ from conch_tools.storage.matrices import Array, Numbering, ranges
 _WORDS = data.word_lists("token-words.tsv")
 _SLASHED = {row[0]: row[1] for row in data.rows("slashed-letters.tsv")}
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f])"  # with combining accents
+_NIL_SIGNS = "ºøØ"  # letters to Unicode, but written for `no`
 _HYPHEN = r"[-\u2010\u2011]"
 _RESULT = "|".join(sorted(_WORDS["results"]))
 # What a hyphen joins to a word: not a value, as in `WBC-8.1`, `Plt-88*` and `Nitrite-NEG`. An en dash joins only names.
@@ -23,6 +24,7 @@ _JOINED = rf"(?:{_HYPHEN}(?!\d+(?:[./]\d|[*#%])|(?i:{_RESULT})\b(?!-)){_LETTER}+
 TOKEN = re.compile(
     rf"""
       [A-Za-z]{_LETTER}+ {_JOINED} (?:['’](?:[tT]|[^\W\d]{{3,}})\b)?            # x-ray, doesn't, O'Brien
+    | [{_NIL_SIGNS}](?=[A-Za-z]{{3}})                                      # Øfever
     | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/\\&][A-Za-z]\b)+ )           # b.i.d., c/o, h\o, I&D
     | [A-Z]\.(?=[a-z]{{4}})                                               # E.coli
     | \d+ (?:[./:]\d+|,\d{{3}}\b)* (?:(?:st|nd|rd|th|[A-Z])\b)?             # 0.125, 120/80; not a unit
@@ -44,7 +46,7 @@ Cut = Callable[[str], Iterable[tuple[str, int, int]]]
 
 def tokens_of(run: str) -> list[tuple[str, int, int]]:
     """The text, start and end of each token in a run of non-space characters."""
-    if run.isalpha() and not run.isupper():
+    if run.isalpha() and not run.isupper() and run[0] not in _NIL_SIGNS:
         return [(run, 0, len(run))]
     return [(run[start:end], start, end) for start, end in _split(run)]
 

@@ -100,6 +100,11 @@ def test_a_row_knows_the_header_of_each_cell(table, columns):
     assert split(table)[-1].get("columns") == columns
 
 
+def test_a_word_between_two_headings_is_part_of_neither():
+    found = split("Medications: Aspirin Diagnosis: angina")
+    assert [own["text"] for own in found] == ["Medications:", "Aspirin", "Diagnosis:", "angina"]
+
+
 def test_an_item_knows_its_lead_ins():
     found = {own["text"]: own.get("lead_in") for own in split("Denies:\n  Resp:\n    cough\n  rash\nHas gout.")}
     assert (found["cough"], found["rash"], found["Has gout."]) == ("Denies:\nResp:", "Denies:", None)
@@ -173,6 +178,7 @@ def test_a_list_is_written_before_it_ends():
             "HFpEF [heart failure with preserved ejection fraction]",
             [("HFpEF", "heart failure with preserved ejection fraction")],
         ),
+        ("Has DM (dermatomyositis).", [("DM", "dermatomyositis")]),
         ("MR (moderate), DM (diet managed), CAD (cath in Denver), MS (mild spasms)", []),
     ],
 )

@@ -140,7 +140,8 @@ def _is_answer(pieces: PieceArrays, cues: Matches) -> Array:
     end, trailing = stop, pieces.lexicon.table(_are_trailing)
     for _ in range(MAX_TRAILING):
         end = end + (trailing[pieces.words[end]] & ~pieces.begins[end] & ~is_sign)
-    ends_clause = pieces.begins[end] | is_among(end, ".,;)]|") | (is_among(stop, "/") & ~is_sign & ~is_letter)
+    ends_clause = pieces.begins[end] | is_among(end, ".;)]|") | (is_among(stop, "/") & ~is_sign & ~is_letter)
+    ends_clause |= is_among(end, ",") & ((end == stop) | is_among(first - 1, SEPARATORS))  # not `denies any history, `
     is_labelled = is_among(stop + 1, ":") & ~pieces.begins[stop + 1]
     is_asked = (is_among(first - 1, SEPARATORS) | gap_before) & (gap_after | is_among(stop, "(-") | is_labelled)
     stands_apart = gap_after & ((stop > first + 1) | gap_before)  # a dash is mostly just a dash

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP
 from conch_tools.qualifiers.assertion.passage import (
@@ -20,6 +20,7 @@ from conch_tools.text.layout import layout_words
 
 MAX_SCOPE = 400  # characters between a cue and a mention
 MAX_LEAD_WORDS = 4  # between a cue and its colon, if its effect has no fillers
+MAX_DURATION = 8  # pieces after a mention, as in `for the last 3 days, no`
 
 _JOINS = frozenset([",", *WORDS["conjunctions"]]) - WORDS["alternatives"]
 _ABSENT, _SOMEONE_ELSE = BITS["absent"], BITS["someone_else"]
@@ -199,9 +200,20 @@ class Scopes(Passage):
         if keys[phrase[1]] in WORDS["verbs"] and keys[phrase[0] - 1] == "," and phrase[1] < self.stop:
             if cue[0] > self.first and keys[cue[0] - 1].isalpha():  # unlike `No edema, cyanosis is noted`
                 return True
+        if self._is_between_denials(phrase, cue):
+            return True
         after = bisect_right(stops, phrase[1], *self.events)
         events = range(after, min(after + 8, self.events[1]))
         return any(firsts[event] == phrase[1] and self.rules[cues[event]].predicate for event in events)
+
+    def _is_between_denials(self, phrase: Extent, cue: Extent) -> bool:
+        """`No fever, worsening cough, no rash` denies each thing singly, unlike `No fever, chills, no rash`."""
+        keys, (start, end) = self.pieces.keys, phrase
+        if keys[start] not in WORDS["course"] and keys[end] not in WORDS["duration"]:
+            return False
+        after = keys[end : min(end + MAX_DURATION, self.stop)]
+        following = next((key for before, key in pairwise(after) if before == ","), None)
+        return following in WORDS["denials"] and keys[start - 1] == "," and "," not in keys[cue[1] : start - 1]
 
     def _from_after(self, found: Found, phrase: Extent, term: Extent) -> None:
         _, keys, starts, ends, _, firsts, stops, cues, _, _ = self.pieces

@@ -114,7 +114,8 @@ class CuedSentences:
 
     def _decide_plain(self, spans: Array, events: Array, phrases: Array, rules: LabelRules) -> list[int]:
         """Give problems the effect of their one cue, unless a word beside either could change it. Return those done."""
-        (text, keys, *_), pieces, done, verbs = self._pieces, self._arrays, [], WORDS["verbs"]
+        (text, keys, *_), pieces, done = self._pieces, self._arrays, []
+        following = WORDS["verbs"] | WORDS["duration"]
         cancelling = {word for word, effects in rules.words["cancel"].items() if effects & sum(_PLAIN)}
         first, stop, cue, _ = (column[events] for column in self._events)
         starts, ends = pieces.starts[first], pieces.ends[stop - 1]
@@ -124,12 +125,13 @@ class CuedSentences:
             rules.table(cue)[:, 1] * in_scope,
             np.maximum(first - MAX_CANCEL, 0),
             first,
-            phrases[:, 1],
+            *phrases.T,
             starts,
             ends,
         )
-        for n, effect, before, at, after, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            if effect in _PLAIN and keys[after] not in verbs and cancelling.isdisjoint(keys[before:at]):
+        for n, effect, before, at, own, after, start, end in zip(*(column.tolist() for column in columns), strict=True):
+            may_be_statement = keys[own - 1] == "," and (keys[after] in following or keys[own] in WORDS["course"])
+            if effect in _PLAIN and not may_be_statement and cancelling.isdisjoint(keys[before:at]):
                 span = self._spans[n]
                 if effect == BITS["historical"]:
                     span["historical"] = True
