@@ -69,3 +69,29 @@ def test_a_finder(saved):
         ("metformin", "treatment"),
         ("Lasix", "treatment"),
     ]
+
+
+LATER_STAGES = ["conch-chunk", "conch-compose", "conch-link", "conch-assert", "conch-qualify"]
+
+
+@pytest.mark.parametrize(
+    ("stage", "done"), [("tokenize", 0), ("chunk", 1), ("tag", 1), ("compose", 2), ("link", 3), ("assert", 4)]
+)
+def test_span_records_go_through_the_later_stages(sh, stage, done):
+    saved = gzip.decompress((Path(__file__).with_name("fixtures") / f"1/spans/{stage}.jsonl.gz").read_bytes())
+    found = {span["text"]: span for span in sh.records(" | ".join(LATER_STAGES[done:]), saved)}
+    assert (found["rash"]["name"], found["rash"]["assertion"]) == ("Exanthema", "absent")
+    assert [own["text"] for own in found["lisinopril"]["attributes"]] == ["10 mg", "daily"]
+
+
+def test_span_records_are_scored_shown_and_converted(examples):
+    path = Path(__file__).with_name("fixtures") / "1/spans/assert.jsonl.gz"
+    examples.write("spans.jsonl", gzip.decompress(path.read_bytes()))
+    examples("conch-convert spans.jsonl --to bio --notes notes/ward.txt --out ward.bio")
+    (scores,) = examples.records("conch-score ward.bio spans.jsonl --json")
+    assert scores["exact"]["micro"]["f1"] == 1
+    assert "No [rash | problem, absent, Exanthema]." in examples("conch-view spans.jsonl").stdout
+    assert examples("conch-convert spans.jsonl --to csv").stdout.startswith(
+        "doc,start,end,text,label,cui,name,assertion,historical,status,cue,section,score,match,matched_name,types,codes,"
+        "term_start,term_end,expansion,confidence,candidates,sentence,sentence_start,nonspace_start,index,language,"
+    )
