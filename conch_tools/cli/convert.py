@@ -1,7 +1,7 @@
 """conch-convert"""
 
 from datetime import date, datetime
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from conch_tools.cli.flag_groups import SourceLayout, with_flag_groups
 from conch_tools.cli.running import new_app, output
 from conch_tools.errors import UsageError, require_extra
 from conch_tools.formats.layout import SpanFormat
+from conch_tools.schema import is_placeholder
 from conch_tools.storage.streams import STDIN
 
 app = new_app()
@@ -58,6 +59,8 @@ def main(
     if to is SpanFormat.PARQUET:
         require_extra("parquet", "pyarrow")
     given = read_spans_or_notes(spans, form, notes or [], layout)
+    if to is not SpanFormat.JSONL and not isinstance(given, list):
+        given = filterfalse(is_placeholder, given)
     if to in (*_FOLDERS, *_TEXTS):
         if not (notes or isinstance(given, list)):
             raise UsageError(f"{to} holds the notes' text, which span records lack; name the notes with --notes")

@@ -146,3 +146,10 @@ def test_an_id_that_omop_cannot_take_is_not_quoted(sh):
     error = sh.error("conch-convert --to omop", spans({}, {"doc": "secret"}))
     assert "record 2: " in error
     assert "secret" not in error
+
+
+def test_a_sentence_without_a_mention_gets_no_row(sh):
+    sh("conch-chunk > spans.jsonl", "She went home. No fever.")
+    assert [span["text"] for span in sh.records("conch-convert spans.jsonl --to jsonl")] == ["", "fever"]
+    rows = sh("conch-convert spans.jsonl --to csv").stdout.splitlines()[1:]
+    assert [row.split(",")[3] for row in rows] == ["fever"]
