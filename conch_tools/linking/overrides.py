@@ -18,14 +18,17 @@ _CONCEPT_COLUMNS = ("cui", "id", "concept", "concept_id", "code")
 
 def read_overrides(path: Path, index: Index) -> Overrides:
     overrides: Overrides = {}
+    sent: dict[str, Concept] = {}  # by phrase
     for where, phrase, target in read_pairs(path, _PHRASE_COLUMNS, _CONCEPT_COLUMNS):
         key = name_key(words(phrase), index.language)
         if not key:
             raise InputError(f"{where}: the phrase has no words; fill it in, or delete the row")
         concept = NO_CONCEPT if target.lower() in ("", "-", "none", "null") else _concept(target, index, where)
-        if any(name.text == phrase and name.concept != concept for name in overrides.get(key, ())):
+        if phrase not in sent:
+            sent[phrase] = concept
+            overrides.setdefault(key, []).append(Name(phrase, concept, True, 0))
+        elif sent[phrase] != concept:
             raise InputError(f"{where}: an earlier row sends this phrase elsewhere; keep one of them")
-        overrides.setdefault(key, []).append(Name(phrase, concept, True, 0))
     return overrides
 
 

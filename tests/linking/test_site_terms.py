@@ -2,6 +2,9 @@
 
 import pytest
 
+from conch_tools.errors import InputError
+from conch_tools.linking.overrides import read_overrides
+
 
 @pytest.fixture(scope="module")
 def linked(small_index):
@@ -33,3 +36,12 @@ def test_an_override_is_found_and_none_drops_a_mention(small_index, tmp_path):
     (tmp_path / "own.csv").write_text("phrase,cui\nfeels off,C0\ngout,none\n")
     linked = small_index("malaise:T184, gout:T047")
     assert linked("With [gout|problem], he feels off.", overrides=tmp_path / "own.csv") == [("feels off", "malaise")]
+
+
+def test_a_repeated_override_is_kept_once_and_a_contrary_one_is_refused(small_index, tmp_path):
+    index, path = small_index("malaise:T184, gout:T047").index, tmp_path / "own.csv"
+    path.write_text("phrase,cui\n" + "feels off,C0\n" * 50)
+    assert [len(names) for names in read_overrides(path, index).values()] == [1]
+    path.write_text("phrase,cui\nfeels off,C0\nfeels off,C1\n")
+    with pytest.raises(InputError, match="line 3: an earlier row"):
+        read_overrides(path, index)
