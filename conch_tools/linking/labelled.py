@@ -130,6 +130,8 @@ class LabelledRoute:
                         requests.append(request_for(query, label, key.vector, self._index.vectors))
         ranked = self._ranker.nearest(requests, 1) if self._forced else self._ranker.best(requests)
         for (query, links), request, found in zip(asked, requests, ranked, strict=True):
+            if not self._forced:
+                found = [link for link in found if link.label or _is_whole(query.phrase, link)]
             if not found or found[0].label != request.label:
                 found = self._despite_label(query) or found
             links += self._site_links(query, found) or found
@@ -256,6 +258,11 @@ class LabelledRoute:
         link = Link(link.name, round(link.score * BORROWED, 3), link.match, match.phrase.core, match.end)
         key = id(match), link.name.concept.number, link.name.text, link.score, link.match
         return self._variants.setdefault(key, match._replace(links=[link]))
+
+
+def _is_whole(phrase: Phrase, link: Link) -> bool:
+    """A concept without a label must fill the phrase: `conjunctival injection` is not the dose form Injection."""
+    return link.first <= phrase.core and link.end == len(phrase.words)
 
 
 def _names_its_expansion(sense: Match) -> bool:

@@ -297,3 +297,9 @@ def test_each_release_of_the_bundled_vectors_gets_its_own_labeller(small_index):
         assert open_labeller(None, index).settings["vectors"] == fingerprint
     index.vectors.fingerprint = "other"
     assert open_labeller(None, index) is None
+
+
+def test_a_concept_without_a_label_is_no_link_for_a_part_of_the_phrase(small_index):
+    linked = small_index("Injection:T122, metformin:T121, Skin temperature:T039")
+    assert linked("[Conjunctival injection|problem]", fields=NAME) == NONE
+    assert linked("[skin temperature|test]", fields=NAME) == [("Skin temperature",)]
