@@ -118,6 +118,9 @@ class Span(Located, total=False):
     senses: Annotated[list[str], Field("chunk", "Every expansion, if an abbreviation has several.", 0, True, "link")]
     shorthand: Annotated[bool, Field("chunk", "True if the expansion rests on the bundled list.", removed_by="link")]
     head: Annotated[str, Field("chunk", "The phrase's main word, in lower case.", 0, True, "link")]
+    joint: Annotated[
+        int, Field("chunk", "For a candidate that joins two others, the length of the first.", 0, True, "link")
+    ]
     left: Annotated[list[str], Field("chunk", "The tokens before the phrase, in lower case.", 0, True, "link")]
     right: Annotated[list[str], Field("chunk", "The tokens after it.", 0, True, "link")]
     finder: Annotated[

@@ -6,7 +6,6 @@ from itertools import groupby, pairwise, repeat
 from conch_tools.index.file import Index
 from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.filters import ConceptFilter
-from conch_tools.linking.joins import joints
 from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.links import Link, exact_links
 from conch_tools.linking.lookup import LookUp
@@ -16,6 +15,7 @@ from conch_tools.linking.queries import Key, Query, key_of, request_for, unusual
 from conch_tools.linking.rank import Ranker
 from conch_tools.linking.senses import choose_senses
 from conch_tools.linking.settings import LinkSettings
+from conch_tools.mentions.patterns import joints
 from conch_tools.text.overlaps import best_apart
 
 

@@ -1,26 +1,10 @@
 """Candidates that join two others: `shortness of breath` is one mention, and `Lasix in the morning` is not."""
 
-from collections.abc import Sequence
-
 from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.phrases import Phrase
-from conch_tools.schema import PROBLEM, Span
+from conch_tools.schema import PROBLEM
 from conch_tools.text.phrases import CONJUNCTIONS, WORDS
-
-_LOOKAHEAD = 4  # candidates, for the one that ends where the join does
-
-
-def joints(spans: Sequence[Span], sentences: Sequence[int]) -> list[int]:
-    """Find where each joined span splits: 4 for `pain in the chest`, after `pain`. A simple span gets 0."""
-    found = [0] * len(spans)
-    starts = [span["start"] for span in spans]
-    for n in [n for n in range(1, len(spans) - 1) if starts[n] == starts[n - 1] and sentences[n] == sentences[n - 1]]:
-        end = spans[n]["end"]
-        for other in range(n + 1, min(n + 1 + _LOOKAHEAD, len(spans))):
-            if spans[other]["end"] == end and sentences[other] == sentences[n] and spans[n - 1]["end"] < end:
-                found[n] = spans[n - 1]["end"] - starts[n]
-    return found
 
 
 def is_one_mention(phrase: Phrase, joint: int, shouted: bool, terms: TermFinder) -> bool:

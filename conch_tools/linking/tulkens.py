@@ -10,10 +10,10 @@ from conch_tools.index.compose import decode_vectors
 from conch_tools.index.file import Index, Name
 from conch_tools.linking.fields import candidates_of, link_fields, write_fields
 from conch_tools.linking.filters import ConceptFilter
-from conch_tools.linking.joins import joints
 from conch_tools.linking.links import Link
 from conch_tools.linking.mention import is_labelled
 from conch_tools.linking.settings import LinkSettings
+from conch_tools.mentions.patterns import joints
 from conch_tools.schema import Span
 from conch_tools.storage.matrices import nearest_rows, unit
 from conch_tools.text.overlaps import best_apart

@@ -15,7 +15,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.mentions.pos import PosTagger, with_edges
-from conch_tools.schema import ENGLISH
+from conch_tools.schema import ENGLISH, Span
 from conch_tools.storage.matrices import Array, RowCache
 from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.casing import is_shouted
@@ -24,6 +24,7 @@ from conch_tools.text.units import unit_words
 
 MAX_PHRASE_TOKENS = 14
 CACHED_TOKENS = 100_000
+_LOOKAHEAD = 4  # candidates, for the one that ends where the join does
 
 _PENN_ROLES = {
     **dict.fromkeys(["NN", "NNS", "NNP", "NNPS", "FW"], "N"),
@@ -150,3 +151,18 @@ def _joins(units: Sequence[Extent], roles: str) -> list[Extent]:
             elif not between and "G" in (left, right) and roles[second] != "D":  # difficulty swallowing; bleeding gums
                 joins.append((start, end, second_head))
     return joins
+
+
+def joints(spans: Sequence[Span], sentences: Sequence[int]) -> list[int]:
+    """Find where each joined span splits: 4 for `pain in the chest`, after `pain`. A simple span gets 0.
+
+    A record's `joint` says so. Without one, as in release 1's records, the spans beside it do.
+    """
+    found = [0] * len(spans)
+    starts = [span["start"] for span in spans]
+    for n in [n for n in range(1, len(spans) - 1) if starts[n] == starts[n - 1] and sentences[n] == sentences[n - 1]]:
+        end = spans[n]["end"]
+        for other in range(n + 1, min(n + 1 + _LOOKAHEAD, len(spans))):
+            if spans[other]["end"] == end and sentences[other] == sentences[n] and spans[n - 1]["end"] < end:
+                found[n] = spans[n - 1]["end"] - starts[n]
+    return [span.get("joint", joint) for span, joint in zip(spans, found, strict=True)]

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from conch_tools.mentions.network import NetworkFinder
-from conch_tools.mentions.patterns import PatternFinder
+from conch_tools.mentions.patterns import PatternFinder, joints
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.schema import ENGLISH, PAUSE, WINDOW, Sentence, Span
 from conch_tools.text.abbreviations import Abbreviations, Definitions, english_shorthand, read_abbreviations
@@ -68,6 +68,10 @@ def chunk(sentences: Iterable[Sentence], chunker: Chunker, every_sentence: bool 
             record["head"] = head
         if chunker.finder.is_network:
             add_neighbours(mentions)
+        else:
+            for record, joint in zip(records, joints(records, spans.sentence.tolist()), strict=True):
+                if joint:
+                    record["joint"] = joint
         if chunker.finder.is_network or every_sentence:
             spans, records = _with_placeholders(mentions)
         if chunker.finder.is_network and chunker.window != WINDOW:

@@ -120,3 +120,10 @@ def test_a_body_part_is_attached_and_a_drug_is_only_its_name(mentions):
 def test_under_finds_every_kind(mentions):
     (spans,) = mentions(["Has T2DM, gout and takes Janumet."], link="--under MESH:D003920,MESH:D008687").values()
     assert [span["text"] for span in spans] == ["T2DM", "Janumet"]
+
+
+@pytest.mark.parametrize("chunker", ["", "--chunker bundled"])
+def test_taking_out_a_candidate_leaves_the_mention_beside_it_as_it_was(sh, chunker):
+    pipe = f"""conch-chunk {chunker} | grep -v '"text":"the evening"' | conch-compose | conch-link"""
+    (span,) = sh.records(pipe, "Takes warfarin in the evening.")
+    assert (span["text"], "joint" in span) == ("warfarin", False)
