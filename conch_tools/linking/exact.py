@@ -1,6 +1,6 @@
 """Exact look-up of the terms inside a phrase."""
 
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from conch_tools import data
@@ -9,7 +9,7 @@ from conch_tools.index.names import is_acronym, name_key
 from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.roles import Roles
-from conch_tools.schema import ENGLISH
+from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
@@ -55,6 +55,8 @@ class TermFinder:
         self.has_overrides = bool(overrides)
         self.roles = Roles(index)
         self._english = index.language == ENGLISH
+        inputs = index.settings["inputs"]
+        self._tables = {own["name"].split(".")[0].upper() for own in inputs if own["format"] == "table"}
         self._may_be_name, self._look_up = index.keys.may_have, lru_cache(100_000)(self._names_with)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
@@ -118,9 +120,24 @@ class TermFinder:
         same = [name for name in names if tuple(words(name.text)) == chosen]
         preferred = {name.concept.number for name in names if name.preferred}
         best: dict[int, Name] = {}
-        for name in same or names:
+        for name in self._without_rivals(same or names):
             best.setdefault(name.concept.number, name._replace(preferred=name.concept.number in preferred))
         return sorted(best.values(), key=likelihood)
+
+    @cached_property
+    def _site_names(self) -> set[str]:
+        return set(self._index.site_names())
+
+    def _without_rivals(self, names: list[Name]) -> list[Name]:
+        """A site's term displaces a terminology's of the same kind. Its drug `potassium` leaves the test alone."""
+        own = [n for n in names if not self._tables.isdisjoint(n.concept.sources) and n.text in self._site_names]
+        taken = set(map(self._kind, own))
+        return [name for name in names if name in own or self._kind(name) not in taken] if own else names
+
+    def _kind(self, name: Name) -> tuple[str | None, bool]:
+        """A habit is a finding, which a site's table makes a problem. An acronym matches in other cases than a word."""
+        role = self.roles.role(name.concept.label)
+        return PROBLEM if role == SOCIAL else role, is_acronym(name.text)
 
     def _fits_case(self, written: str, name: str, shouted: bool) -> bool:
         if not is_acronym(name):

@@ -13,7 +13,7 @@ from conch_tools.linking.links import exact_links
 from conch_tools.linking.mention import Match, Mention, extent
 from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.linking.phrases import read_phrase
-from conch_tools.schema import ENGLISH
+from conch_tools.schema import ENGLISH, TEST, TREATMENT
 from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.casing import is_shouted
@@ -138,5 +138,8 @@ class SiteTerms:
             link.match != "vector" and link.name.concept in (wanted.links[0].name.concept, NO_CONCEPT)
         ):
             return first < end and start < last
+        roles = {self._terms.roles.role(label) for label in (link.label, wanted.label)}
+        if roles == {TEST, TREATMENT} and link.label == match.label and link.match == wanted.links[0].match == "exact":
+            return first <= start and end <= last  # the sentence says whether `potassium` is measured or given
         is_sure = link.match != "vector" or link.name.text in self.names
         return is_sure and first <= start and end <= last and last - first > end - start

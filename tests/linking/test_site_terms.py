@@ -45,3 +45,16 @@ def test_a_repeated_override_is_kept_once_and_a_contrary_one_is_refused(small_in
     path.write_text("phrase,cui\nfeels off,C0\nfeels off,C1\n")
     with pytest.raises(InputError, match="line 3: an earlier row"):
         read_overrides(path, index)
+
+
+def test_a_sites_term_displaces_a_terminologys_of_the_same_kind(sh):
+    names = [("Smoking", "T055"), ("Gout", "T047"), ("Potassium", "T059")]
+    atoms = [*enumerate(name for name, _ in names), (0, "smokes")]
+    sh.write("META/MRCONSO.RRF", "".join(f"C{n}|ENG|P|L|PF|S|Y|A||||MSH|MH|{n}|{name}|0|N||\n" for n, name in atoms))
+    sh.write("META/MRSTY.RRF", "".join(f"C{n}|{kind}|||||\n" for n, (_, kind) in enumerate(names)))
+    sh.write("own.csv", "id,name,type\nS0,smokes,T033\nS1,Sore toe,T047\nS1,gout,\nS2,potassium,T121\n")
+    sh("conch-index META own.csv --out own.conch")
+    found = sh.records(
+        "conch-extract --index own.conch", "He smokes daily. He has gout. Potassium was 4.1. Takes potassium."
+    )
+    assert [span["cui"] for span in found] == ["S0", "S1", "C2", "S2"]
