@@ -116,6 +116,8 @@ class Scopes(Passage):
             if stop > start:  # inside the term, though a limit such as `, mild` may run on into it
                 if rules[cue].inside:
                     self._give(found, rules[cue].inside, first, stop)
+                elif first == phrase[0] and rules[cue].sign and self._is_sign(first, stop):  # the phrase `Øfever`
+                    self._give(found, rules[cue].sign, first, stop)
                 if first >= start or stop > term[1] or cue <= STOP:
                     continue
             elif ends[stop - 1] < earliest:

@@ -320,6 +320,7 @@ WORDINGS = [
     "My kids have {croup|someone_else} and now my {earache|-} is back.",
     "{~Reformed smoker|former}.",
     "Chest clear, Ø{wheeze|absent} º{crackles|absent}",
+    "Chest clear, {Øwheeze|absent} {ºcrackles|absent}",
     "▢ {Rash|absent}\n☑ {Nausea|-}",
     "Fam. Hx.:\n{Gout|someone_else}",
     "Med Allergies:\n{+Sulfa|allergy}",
