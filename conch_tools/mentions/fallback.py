@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from conch_tools.index.compose import compose
 from conch_tools.index.file import Index
@@ -10,7 +11,9 @@ from conch_tools.mentions.patterns import PatternFinder
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.mentions.stage import Chunker, chunk
 from conch_tools.schema import PAUSE, WINDOW, Sentence, Span
-from conch_tools.text.records import by_sentence, sentence_of
+from conch_tools.text.records import by_sentence, sentence_of, taken_out
+
+_GAPS = "_gaps"  # a sentence hands it down to its candidates, which must not bring back what a filter took out
 
 
 def candidates_instead(records: Iterable[Span], index: Index) -> Iterator[Span]:
@@ -24,15 +27,23 @@ def candidates_instead(records: Iterable[Span], index: Index) -> Iterator[Span]:
             if group and "finder" not in group[0]:
                 held.append(group)
                 return
-            yield sentence_of(group) if group else PAUSE
+            yield _with_gaps(group) if group else PAUSE
 
     while (group := held.pop() if held else next(groups, None)) is not None:
         if group and "finder" in group[0]:
             finder = finder or PatternFinder()
             chunker = Chunker(FinderSettings(window=group[0].get("window", WINDOW)), finder)
             how = Composition(group[0]["space"].rpartition("/")[2])
-            yield from compose(
-                chunk(sentences(group), chunker, every_sentence=True), index.vectors, how, index.language
-            )
+            candidates = filter(_avoids_gaps, chunk(sentences(group), chunker, every_sentence=True))
+            yield from compose(candidates, index.vectors, how, index.language)
         else:
             yield from group or [PAUSE]
+
+
+def _with_gaps(group: list[Span]) -> Any:
+    sentence = sentence_of(group)
+    return {**sentence, _GAPS: gaps} if (gaps := taken_out(group, sentence)) else sentence
+
+
+def _avoids_gaps(candidate: Any) -> bool:
+    return not any(start < candidate["end"] and candidate["start"] < end for start, end in candidate.pop(_GAPS, ()))

@@ -204,6 +204,13 @@ def _with_neighbours(rows: Sequence[Any], neighbours: list[list[Any]], offset: i
     return sorted(placed, key=lambda row: row[0])
 
 
+def taken_out(records: Sequence[Span], sentence: Sentence) -> list[tuple[int, int]]:
+    """The start and end of each mention of the sentence whose record a filter has taken out."""
+    rows = [(own["start"], own["end"], None, own) for own in records]
+    placed = _with_neighbours(rows, records[0].get("neighbours", []), sentence["start"], sentence)
+    return [(start, end) for start, end, _, record in placed if record is None]
+
+
 def flatten(batches: Iterable[Mentions]) -> Iterator[Span]:
     """The records of each batch, and PAUSE where the input paused."""
     for mentions in batches:

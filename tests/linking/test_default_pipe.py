@@ -127,3 +127,11 @@ def test_taking_out_a_candidate_leaves_the_mention_beside_it_as_it_was(sh, chunk
     pipe = f"""conch-chunk {chunker} | grep -v '"text":"the evening"' | conch-compose | conch-link"""
     (span,) = sh.records(pipe, "Takes warfarin in the evening.")
     assert (span["text"], "joint" in span) == ("warfarin", False)
+
+
+def test_a_span_that_was_taken_out_stays_out_with_an_ontology(sh):
+    sh.write("own.obo", "format-version: 1.2\n\n[Term]\nid: X:1\nname: fever\n\n[Term]\nid: X:2\nname: cough\n")
+    sh("conch-index own.obo --out own.conch")
+    pipe = """conch-chunk | grep -v '"text":"fever"' | conch-compose | conch-link"""
+    (span,) = sh.records(f"export CONCH_INDEX=own.conch; {pipe}", "She denies cough or fever.")
+    assert (span["text"], "_gaps" in span) == ("cough", False)
