@@ -1,4 +1,4 @@
-"""Memory levels off because every cache starts afresh when it is full, and that changes no result."""
+"""The cache of rows starts afresh when it is full, and the filter before the packed keys hides none."""
 
 import numpy as np
 from hypothesis import given

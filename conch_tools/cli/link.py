@@ -23,5 +23,5 @@ def main(
 
     linker = Linker(open_index(index), settings)
     with stdout() as out:
-        write_records(link(read_spans(spans, NEEDED_FIELDS, linker.check, placeholders=True), linker), out)
+        write_records(link(read_spans(spans, NEEDED_FIELDS, linker.check_or_recompose, placeholders=True), linker), out)
     keep_until_exit(linker)

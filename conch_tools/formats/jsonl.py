@@ -104,7 +104,7 @@ def _type_check() -> Callable[[dict[str, Any]], str | None]:
         try:
             msgspec.convert(fields, record)
         except msgspec.ValidationError as error:  # its message ends in a path, such as `$.left[0]`
-            return re.findall(r"`\$\.(\w+)", str(error))[-1]
+            return str(re.findall(r"`\$\.(\w+)", str(error))[-1])
         return None
 
     return wrong_field

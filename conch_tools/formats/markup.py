@@ -20,7 +20,11 @@ _UNSEEN = {"title", "script", "style", "template", "xml", "del", "s", "strike"} 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|line-through", re.IGNORECASE)
 _PRESERVING_STYLE = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)", re.IGNORECASE)
 _LAYOUT_TAG = re.compile(r"<(?:br|p|div|table|tr|li|h[1-6]|pre)(?:\s[^<>]*|/)?>", re.IGNORECASE)
-_TEXT_LESS_THAN = re.compile(r"<(?![!?]|/?[A-Za-z][\w:-]*(?:\s*/?>|\s+[\w:-]+\s*=|\s[^<>]*>))")  # K <normal
+# A `<` that opens no tag, as in `K <normal and Na >140`. Only these tags have attributes without a value.
+_TEXT_LESS_THAN = re.compile(
+    r"<(?![!?]|/?[A-Za-z][\w:-]*(?:\s*/?>|\s+[\w:-]+\s*=)"
+    r"|(?i:input|option|select|textarea|button|t[dhr]|table|hr|br|p|div|span|[ou]l|details|script|\w+:\w+)\s[^<>]*>)"
+)
 _HTML_SPACE = re.compile(r"[ \t\r\n\f]+")
 
 _RTF_TOKEN = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\'[0-9A-Fa-f]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)

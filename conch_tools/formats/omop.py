@@ -79,7 +79,8 @@ def _term_exists(span: Span) -> str | None:
     """Y if the patient has or had it. i2b2's `conditional`, as in pain on exertion, is such a case."""
     if not span.get("assertion"):
         return None
-    return "Y" if span["assertion"] in ("present", "conditional") and span.get("status") != "allergy" else "N"
+    is_had = span["assertion"] in ("present", "conditional") and span.get("status") not in ("allergy", "avoid")
+    return "Y" if is_had else "N"
 
 
 def _temporal(span: Span) -> str | None:

@@ -56,7 +56,7 @@ class Graph:
         self._vectors, self._scales, self._links = arrays["vectors"], arrays["scales"], arrays["links"]
         self.size, dimensions = self._vectors.shape
         self._largest_in_query = min(_EXACT // (_LARGEST * dimensions), np.iinfo(np.int16).max)
-        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1), np.int32)
+        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1), dtype=np.int32)
         self._entry_columns = np.ascontiguousarray(self._vectors[self._entries].T, np.float32)
 
     def nearest(

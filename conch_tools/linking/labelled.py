@@ -12,7 +12,7 @@ from conch_tools.linking import context
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.links import AMBIGUOUS, Link, exact_links
-from conch_tools.linking.mention import Match, Mention
+from conch_tools.linking.mention import Match, Mention, is_finders
 from conch_tools.linking.phrases import Phrase, read_phrase
 from conch_tools.linking.queries import Key, Query, key_of, read_query, request_for, unusual_vectors
 from conch_tools.linking.rank import Ranker, Request
@@ -25,7 +25,7 @@ MAX_SHARING_WORDS = 2  # of an item that may share the words of another in its l
 MAX_BARE_WORDS = 3  # of a finding that may take its site from nearby
 SURE = 0.9  # a link of this score, to a name of several words, needs no site
 SURER = 0.95  # a link of this score that has the site replaces any without it
-BORROWED = 0.9  # times the score of a link that rests on them
+BORROWED = 0.9  # times the score of a link that rests on words from outside the span
 OTHER_LABEL = 0.75  # the score of a name of several words that has another label than the span
 
 _ARTICLE = re.compile(rf"(?i:{'|'.join(sorted(DETERMINERS))}) (?=[^\W\d]\w)")
@@ -52,11 +52,11 @@ class LabelledRoute:
         terms: TermFinder,
         ranker: Ranker,
         site_names: Collection[str],
-        forced: ConceptFilter | None,
+        keep_all: ConceptFilter | None,
     ) -> None:
-        """With `forced`, for --all, every span stays and gets the nearest concept that this filter allows."""
+        """With `keep_all`, for --all, every span stays and gets the nearest concept that this filter allows."""
         self._index, self._terms, self._ranker = index, terms, ranker
-        self._site_names, self._forced = site_names, forced
+        self._site_names, self._keep_all = site_names, keep_all
         self._labels = set(index.settings["labels"]) - {UNTYPED_LABEL}
         self._english, self._problem = index.language == ENGLISH, terms.roles.label(PROBLEM)
         self._is_site = lru_cache(CACHED_PHRASES)(self._names_a_site)
@@ -81,7 +81,7 @@ class LabelledRoute:
             match, senses, has_cues, may_be_person, may_share, is_bare, _ = known
             cued = context.cued_sense(record) if has_cues else None
             if cued == context.NO_MENTION or (may_be_person and context.follows_title(record)):
-                if "finder" in record and not self._forced:
+                if is_finders(record) and not self._keep_all:
                     continue
             if len(senses) > 1:
                 match = self._sense(record, senses, cued)
@@ -102,7 +102,7 @@ class LabelledRoute:
         unknown = [phrase for phrase in dict.fromkeys(plain) if phrase not in self._plain]
         self._plain.update(zip(unknown, self._work_out(unknown), strict=True))
         for key, (written, _), known in zip(new, phrases, map(self._plain.__getitem__, plain), strict=True):
-            self._known[key] = Known(*known[:3], True, *known[4:]) if written.text.istitle() else known
+            self._known[key] = known._replace(may_be_person=True) if written.text.istitle() else known
 
     def _plain_key(self, key: Key, vector: str | None) -> Key:
         text = key.text
@@ -128,7 +128,7 @@ class LabelledRoute:
                     if not links:
                         asked.append(senses[-1][-1])
                         requests.append(request_for(query, label, key.vector, self._index.vectors))
-        ranked = self._ranker.nearest(requests, 1) if self._forced else self._ranker.best(requests)
+        ranked = self._ranker.nearest(requests, 1) if self._keep_all else self._ranker.best(requests)
         for (query, links), request, found in zip(asked, requests, ranked, strict=True):
             if not self._forced:
                 found = [link for link in found if link.label or _is_whole(query.phrase, link)]
@@ -175,19 +175,19 @@ class LabelledRoute:
     def _by_name(self, query: Query, label: str | None) -> list[Link]:
         """Links for an override, or for a name with this label that leaves out at most qualifiers: `a mild cough`."""
         phrase, _, term = query
-        if not term or not (query.is_exact or (not self._forced and _leaves_only_qualifiers(phrase, term))):
+        if not term or not (query.is_exact or (not self._keep_all and _leaves_only_qualifiers(phrase, term))):
             return []
         names = term.names
         if not term.overridden:
-            if self._forced:
-                names = [name for name in names if self._forced.allows(name.concept)]
+            if self._keep_all:
+                names = [name for name in names if self._keep_all.allows(name.concept)]
             names = [name for name in names if self._fits(name, label)] or self._of_the_site(names)
         return exact_links(phrase, Term(term.start, term.end, names, term.overridden))
 
     def _despite_label(self, query: Query) -> list[Link]:
         """`port wine stain` is that, even if taken for a treatment. One word, such as `discharge`, is less sure."""
         phrase, _, term = query
-        if self._forced or not term or not query.is_exact or term.end - term.start < 2 or any(phrase.expanded):
+        if self._keep_all or not term or not query.is_exact or term.end - term.start < 2 or any(phrase.expanded):
             return []
         return [link._replace(score=OTHER_LABEL) for link in exact_links(phrase, term) if link.label]
 
@@ -197,7 +197,7 @@ class LabelledRoute:
     def _site_links(self, query: Query, ranked: Sequence[Link]) -> list[Link]:
         """A site's term that holds the head wins, unless the ranker has another of the site's, which holds that."""
         phrase, _, term = query
-        if self._forced or not term or not (names := self._of_the_site(term.names)):
+        if self._keep_all or not term or not (names := self._of_the_site(term.names)):
             return []
         if any(own.name.text in self._site_names and own.first <= term.start < term.end <= own.end for own in ranked):
             return []
@@ -209,7 +209,7 @@ class LabelledRoute:
         for number, ((phrase, _, _), links) in enumerate(senses):
             expansion = key.expansions[number] if len(senses) > 1 else None
             matches.append(Match(label, links, phrase, 0, len(phrase.words), expansion))
-            if len(links) > 1 and is_acronym(links[0].name.text) and not self._forced:
+            if len(links) > 1 and is_acronym(links[0].name.text) and not self._keep_all:
                 matches += [matches[-1]._replace(links=[*links[n:], *links[:n]]) for n in range(1, len(links))]
         return matches
 

@@ -30,6 +30,11 @@ def is_labelled(record: Span) -> bool:
     return "confidence" in record
 
 
+def is_finders(record: Span) -> bool:
+    """Whether the network proposed it. Unlike a tagger's span, it yields to a site's terms, and a cue can drop it."""
+    return "finder" in record
+
+
 def extent(record: Span, match: Match | None) -> tuple[int, int]:
     """Where the mention lies in the note: all of the span, unless its match covers only some of the words."""
     start, end = record["start"], record["end"]

@@ -10,7 +10,7 @@ from conch_tools.index.names import name_key
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.fields import term_of
 from conch_tools.linking.links import exact_links
-from conch_tools.linking.mention import Match, Mention, extent
+from conch_tools.linking.mention import Match, Mention, extent, is_finders
 from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.schema import ENGLISH, TEST, TREATMENT
@@ -42,8 +42,6 @@ class SiteTerms:
 
         Nothing is added in the `closed` sentences, nor over a span that a user has `removed` from the pipe.
         """
-        if not self.names:
-            return mentions
         by_sentence = {n: list(own) for n, own in groupby(map(self._as_the_site_says, mentions), lambda m: m.sentence)}
         free = np.ones(len(batch), np.bool_)
         for first, stop in zip(removed.first.tolist(), removed.stop.tolist(), strict=True):
@@ -57,7 +55,7 @@ class SiteTerms:
     def _as_the_site_says(self, mention: Mention) -> Mention:
         """The label of a site's concept outranks the finder's."""
         match = mention.match
-        if match and "finder" in mention.record and self._is_the_sites(match) and match.links[0].label:
+        if match and is_finders(mention.record) and self._is_the_sites(match) and match.links[0].label:
             return mention._replace(match=match._replace(label=match.links[0].label))
         return mention
 

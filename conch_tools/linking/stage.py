@@ -19,7 +19,7 @@ from conch_tools.linking.fields import candidates_of, link_fields, narrow, term_
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.labelled import LabelledRoute
 from conch_tools.linking.links import Link, one_per_concept
-from conch_tools.linking.mention import Match, Mention, extent, is_labelled
+from conch_tools.linking.mention import Match, Mention, extent, is_finders, is_labelled
 from conch_tools.linking.overrides import NO_CONCEPT, read_overrides
 from conch_tools.linking.rank import Ranker, Request
 from conch_tools.linking.roles import Roles
@@ -69,8 +69,8 @@ class Linker:
         self._site_terms = SiteTerms(() if self._top_cosine else own_names, self._terms, index.language)
         allows = self._wanted.allows if self._wanted.restricts_concepts else None
         self._ranker = Ranker(index, self._terms, allows, settings.exhaustive)
-        forced = self._wanted if settings.keep_all else None
-        self._labelled = LabelledRoute(index, self._terms, self._ranker, self._site_terms.names, forced)
+        keep_all = self._wanted if settings.keep_all else None
+        self._labelled = LabelledRoute(index, self._terms, self._ranker, self._site_terms.names, keep_all)
         if settings.labeller:
             _ = self._candidates  # a wrong file is refused before any input is read
         self._ready: dict[tuple[object, ...], _Ready] = {}
@@ -83,7 +83,7 @@ class Linker:
 
         return CandidateRoute(self.index, self._terms, self.settings)
 
-    def check(self, span: Span) -> None:
+    def check_or_recompose(self, span: Span) -> None:
         """Refuse a vector from another space. One from the earlier bundled vectors is composed anew."""
         index, (space, _, how) = self.index, span["space"].partition("/")
         if space == index.vectors.fingerprint:
@@ -113,7 +113,7 @@ class Linker:
         else:
             mentions = self._select(spans)
             if self._site_terms.names and not self.settings.keep_all:
-                closed = {n for n, own, _ in spans if "gold_label" in own or (is_labelled(own) and "finder" not in own)}
+                closed = {n for n, own, _ in spans if "gold_label" in own or (is_labelled(own) and not is_finders(own))}
                 mentions = self._site_terms.add(found.batch, mentions, closed, found.spans.where(removed))
             written = self._write(mentions)
         return _as_mentions(found, list(written), removed)
@@ -136,7 +136,7 @@ class Linker:
         """Give the finder's labels the names that the index has for them."""
         if not self.index.settings["default_labels"]:
             for _, record, _ in spans:
-                if "finder" in record and (label := record.get("label")):
+                if is_finders(record) and (label := record.get("label")):
                     record["label"] = self._roles.label(label)
 
     def _by_top_cosine(self, method: TopCosine, spans: Sequence[Mention]) -> Iterator["_Written"]:
@@ -151,7 +151,7 @@ class Linker:
             self._ready.clear()
         role_for = self._roles.role
         keys = [
-            (id(match), "finder" in record, words_beside(record, role_for(match.label)))
+            (id(match), is_finders(record), words_beside(record, role_for(match.label)))
             if match
             else (record["text"], record.get("label"), is_labelled(record), words_beside(record, role_of(record)))
             for _, record, match in mentions
@@ -205,7 +205,7 @@ class Linker:
         if match is None:
             return record.get("label") if is_labelled(record) else None, ()
         if (
-            "finder" in record
+            is_finders(record)
             and match.links
             and match.links[0].name.concept is NO_CONCEPT
             and not self.settings.keep_all

@@ -1,4 +1,4 @@
-"""A stream of notes, in batches, through several workers. The parent only reads notes and writes bytes."""
+"""A stream of notes, in tasks, through several workers. The parent only reads notes and writes bytes."""
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
@@ -11,19 +11,19 @@ from conch_tools.pipeline.stages import RECORD_CHARACTERS, Stages, ends_note
 from conch_tools.pipeline.workers import Lost, Workers
 from conch_tools.schema import PAUSE, Note, Sentence, Span
 
-BATCH_CHARACTERS = 100_000  # a tenth of a second's work
+TASK_CHARACTERS = 100_000  # a tenth of a second's work
 
 
-class Batch(NamedTuple):
+class Task(NamedTuple):
     records: list[Note | Sentence]
-    continues: bool  # a note of the previous batch
+    continues: bool  # a note of the previous task
     final: bool = False
 
 
 def write_in_parallel(notes: Iterable[Note | Sentence], stages: Stages, jobs: int, out: BinaryIO) -> None:
     stages.share()
-    with Workers[Batch, bytes](jobs, lambda batches: _serve(batches, stages)) as workers:
-        for result in workers.results(_batches(notes), lambda batch: batch.continues):
+    with Workers[Task, bytes](jobs, lambda tasks: _serve(tasks, stages)) as workers:
+        for result in workers.results(_tasks(notes), lambda task: task.continues):
             if isinstance(result, Lost):
                 raise InputError(f"the output is incomplete (conch-batch would go on): {result.cause}")
             if result is PAUSE:
@@ -32,8 +32,8 @@ def write_in_parallel(notes: Iterable[Note | Sentence], stages: Stages, jobs: in
                 out.write(result)
 
 
-def _batches(notes: Iterable[Note | Sentence]) -> Iterator[Batch]:
-    """Cut a stream into batches. One ends with a note, unless the note is very long or the input pauses in it."""
+def _tasks(notes: Iterable[Note | Sentence]) -> Iterator[Task]:
+    """Cut a stream into tasks. One ends with a note, unless the note is very long or the input pauses in it."""
     records: list[Note | Sentence] = []
     size, continues, in_note = 0, False, False
     for record in notes:
@@ -41,22 +41,22 @@ def _batches(notes: Iterable[Note | Sentence]) -> Iterator[Batch]:
             records.append(record)
             size += len(record["text"]) + RECORD_CHARACTERS
             in_note = not ends_note(record)
-        if records and (record is PAUSE or size >= BATCH_CHARACTERS * (4 if in_note else 1)):
-            yield Batch(records, continues)
+        if records and (record is PAUSE or size >= TASK_CHARACTERS * (4 if in_note else 1)):
+            yield Task(records, continues)
             records, size, continues = [], 0, in_note
         if record is PAUSE:
-            yield cast("Batch", PAUSE)
+            yield cast("Task", PAUSE)
     if records or in_note:
-        yield Batch(records, continues, final=True)
+        yield Task(records, continues, final=True)
 
 
-def _serve(batches: Iterator[Batch], stages: Stages) -> Iterator[bytes]:
-    """Yield each batch's JSON. The stages run once over all batches, so they keep an unfinished note."""
+def _serve(tasks: Iterator[Task], stages: Stages) -> Iterator[bytes]:
+    """Yield each task's JSON. The stages run once over all tasks, so they keep an unfinished note."""
 
     def records() -> Iterator[Note | Sentence]:
-        for batch in batches:
-            yield from batch.records
-            if batch.final:
+        for task in tasks:
+            yield from task.records
+            if task.final:
                 return
             yield PAUSE
 

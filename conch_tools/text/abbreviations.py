@@ -15,6 +15,7 @@ from conch_tools.storage.tables import read_pairs
 from conch_tools.text.batch import Abbreviation, Batch
 from conch_tools.text.casing import can_stand_for, is_shouted
 from conch_tools.text.definitions import definitions_in
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sentences import note_starts
 from conch_tools.text.tokens import TOKEN, slashed_senses, tokens_of
 
@@ -24,8 +25,9 @@ _SLASHED_LETTERS = re.compile(r"\b[A-Za-z](?:[/\\][A-Za-z]\b)+")
 _ONE_WORD = re.compile(r"\w+(?:-\w+)*")
 _WORDS = data.word_lists("token-words.tsv")
 _VALUED_LETTERS = dict(pair.replace("_", " ").split("=") for pair in _WORDS["valued_letters"])
-_VALUE = re.compile(r"\+?(?:[ \t:=-]{1,40}|(?=\d))(?:(?:is|was|of) )?[<>]?(?:\d+\.\d|\d\d+(?![a-z/]))")
-_ALONE = re.compile(r"\+|[,./;](?![A-Z]\.)|\s*$| (?:and|level|in|at|today|this|was|is)\b")  # `Replete K and Mg`
+_BEFORE_VALUE, _AFTER_LETTER = ("|".join(sorted(_WORDS[name])) for name in ("before_value", "after_letter"))
+_VALUE = lazy_regex(rf"\+?(?:[ \t:=-]{{1,40}}|(?=\d))(?:(?:{_BEFORE_VALUE}) )?[<>]?(?:\d+\.\d|\d\d+(?![a-z/]))")
+_ALONE = lazy_regex(rf"\+|[,./;](?![A-Z]\.)|\s*$| (?:{_AFTER_LETTER})\b")  # `Replete K and Mg`
 _LONG_COLUMNS = ("expansion", "long", "long_form", "meaning", "sense", "definition")
 
 
@@ -83,7 +85,10 @@ class Abbreviations:
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
         self._is_english = any(entry.bundled for entries in self._listed.values() for entry in entries)
-        self._joined = [entry for entry in site if len(tokens_of(entry.short)) > 1]  # such as `n/v` and `CKD3`
+        # The site's short forms of several tokens, such as `n/v` and `CKD3`.
+        self._joined = {entry.short.lower(): entry for entry in site if len(tokens_of(entry.short)) > 1}
+        choices = "|".join(map(re.escape, sorted(self._joined, key=len, reverse=True)))
+        self._find_joined = lazy_regex(rf"(?i)(?<![\w/])(?:{choices})(?![\w/])")
         self.listed = lru_cache(10_000)(self._best_listed)
 
     def mark(self, batch: Batch, defined: Definitions) -> None:
@@ -113,8 +118,8 @@ class Abbreviations:
 
     def _mark_joined(self, batch: Batch) -> None:
         """Give the senses of a site's short form of several tokens to the first, and nothing to the others."""
-        for entry in self._joined:
-            for match in re.finditer(rf"(?i)(?<![\w/]){re.escape(entry.short)}(?![\w/])", batch.text):
+        for match in self._find_joined.finditer(batch.text):
+            if entry := self._joined.get(match[0].lower()):
                 first, stop = np.searchsorted(batch.starts, match.span()).tolist()
                 for token in range(first, stop):
                     batch.abbreviations[token] = (

@@ -91,11 +91,11 @@ class Batch:
         return rows
 
     def written(self, tokens: Array | slice = slice(None)) -> list[str]:
-        texts: list[str] = self.lexicon.table(_as_written)[self.words[tokens]].tolist()
+        texts: list[str] = self.lexicon.table(as_written)[self.words[tokens]].tolist()
         return texts
 
     def lowered(self) -> list[str]:
-        texts: list[str] = self.per_token(_in_lower_case).tolist()
+        texts: list[str] = self.per_token(in_lower_case).tolist()
         return texts
 
     def parts(self) -> list[slice]:
@@ -136,11 +136,11 @@ class Batch:
             self.bounds = np.searchsorted(self.starts, self.offsets)
 
 
-def _as_written(tokens: list[str]) -> Array:
+def as_written(tokens: list[str]) -> Array:
     return np.array(tokens, object)
 
 
-def _in_lower_case(tokens: list[str]) -> Array:
+def in_lower_case(tokens: list[str]) -> Array:
     return np.array(list(map(str.lower, tokens)), object)
 
 

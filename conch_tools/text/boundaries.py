@@ -158,7 +158,7 @@ def _begins_item(next_line: str, line: str, outline: Outline) -> bool:
         return False
     if next_line[:3].isdigit():
         return outline.line.marker == "1" and outline.line.text[:2].isdigit()
-    return next_line[0] != "(" or outline.line.text[0] == "(" or len(line) < WRAP_COLUMNS.start or line[-1] in ".;"
+    return next_line[0] != "(" or outline.line.text[:1] == "(" or len(line) < WRAP_COLUMNS.start or line[-1] in ".;"
 
 
 def _continues_entry(entry: str, next_line: str, deeper: bool, outline: Outline) -> bool:

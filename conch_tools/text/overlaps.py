@@ -1,16 +1,16 @@
-"""The choice among stretches of text that overlap."""
+"""The choice among spans that overlap."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
 
 
-def best_apart(stretches: Sequence[tuple[int, int]]) -> list[int]:
-    """The positions, in order, of the stretches that do not overlap and have the greatest sum of squared lengths."""
-    order = sorted(range(len(stretches)), key=lambda n: stretches[n][::-1])
-    ends = [stretches[n][1] for n in order]
+def best_apart(spans: Sequence[tuple[int, int]]) -> list[int]:
+    """The positions, in order, of the spans that do not overlap and have the greatest sum of squared lengths."""
+    order = sorted(range(len(spans)), key=lambda n: spans[n][::-1])
+    ends = [spans[n][1] for n in order]
     totals, earlier = [0], []
     for place, n in enumerate(order):
-        start, end = stretches[n]
+        start, end = spans[n]
         earlier.append(bisect_right(ends, start, 0, place))
         totals.append(max(totals[-1], totals[earlier[-1]] + (end - start) ** 2))
     chosen, place = [], len(order)

@@ -86,7 +86,7 @@ class PhraseTable:
 
 
 def key_hashes(keys: Iterable[str]) -> Array:
-    """For Lexicon.table, as in `lexicon.table(lambda tokens: key_hashes(map(str.lower, tokens)))`."""
+    """For `lexicon.table(key_hashes)`, or a named function around it: a lexicon keeps a table for each function."""
     return np.fromiter(map(key_hash, keys), np.uint64)
 
 

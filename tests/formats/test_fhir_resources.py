@@ -110,6 +110,7 @@ STRENGTH = {"kind": "strength", "value": 5, "unit": "mg"}
         ([STRENGTH | {"value": 9, "earlier": True}, STRENGTH], {"doseAndRate": [{"doseQuantity": ucum(5, "mg")}]}),
         ([{"kind": "dose", "value": 5, "unit": "mg/h"}], {"doseAndRate": [{"rateQuantity": ucum(5, "mg/h")}]}),
         ([STRENGTH, STRENGTH], {}),
+        ([{"kind": "frequency", "value": 4, "comparator": "<="}], {}),
         ([STRENGTH | {"second": 325}], {}),
         ([STRENGTH | {"unit": "mg/mL"}], {}),
         ([{"kind": "route", "value": "oral"}], {"route": {"text": "oral"}}),
@@ -145,6 +146,11 @@ def test_dosages(attributes, wanted):
 def test_results(result, wanted):
     (observation,) = written("test", {"kind": "result", "value": 1, "earlier": True}, {"kind": "result"} | result)
     assert {name: value for name, value in observation.items() if name.startswith("value")} == wanted
+
+
+def test_a_result_has_the_date_of_its_column():
+    results = [{"kind": "result", "value": n, "date": f"2024-0{n}-15"} for n in (1, 2)]
+    assert [own["effectiveDateTime"] for own in written("test", *results)] == ["2024-01-15", "2024-02-15"]
 
 
 def test_a_blood_pressure_has_two_components():

@@ -12,6 +12,7 @@ from conch_tools.formats.layout import Markup, NoteFormat
 from conch_tools.formats.markup import plain_text
 
 HTML = [
+    ("<p>K <normal, no rash, Na >140<td nowrap>", "K <normal, no rash, Na >140"),
     ("<head><title>Gout</title><style>p{}</style></head><p>No <b>fe</b>ver<!-- x --></p><p>Rash", "No fever\n\nRash"),
     (
         "<div>\n  Denies&nbsp;pain,\n  <i>Crohn&#39;s</i> </div><div>b<br>\n c<br></div><div>d",

@@ -84,13 +84,15 @@ def test_the_pipes_mentions_load_into_note_nlp(examples):
 
 def test_assertions_become_term_exists_and_long_text_is_cut(sh):
     kinds = ["present", "conditional", "absent", "possible", "hypothetical", "someone_else"]
-    given = [{"assertion": kind} for kind in kinds] + [{"assertion": "present", "status": "allergy"}]
+    given = [{"assertion": kind} for kind in kinds] + [
+        {"assertion": "present", "status": own} for own in ("allergy", "avoid")
+    ]
     long = {"start": 600, "end": 900, "text": "é" * 300, "sentence": "x" * 600 + "é" * 300, "sentence_start": 0}
     done = sh("conch-convert --to omop", spans(*given, long))
     rows = loaded(done.stdout)
-    assert [row["term_exists"] for row in rows] == [*"YYNNNNN", None]
+    assert [row["term_exists"] for row in rows] == [*"YYNNNNNN", None]
     assert rows[-1]["snippet"] == rows[-1]["lexical_variant"] == "é" * 250
-    assert "lexical_variant was cut: 1 of 8" in done.stderr
+    assert "lexical_variant was cut: 1 of 9" in done.stderr
     assert "note_id is a whole number" in sh.error("conch-convert --to omop", spans({"doc": "n1"}))
 
 

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import pytest
 
 from conch_tools import Extractor, InputError, UsageError
-from conch_tools.linking import interpretation
+from conch_tools.linking import labelled
 
 ROOT = Path(__file__).parents[2]
 
@@ -49,10 +49,9 @@ def test_the_documented_example_runs(sh):
 
 
 def test_new_words_without_end_fill_no_cache_past_its_bound(monkeypatch):
-    monkeypatch.setattr(interpretation, "CACHED_READINGS", 50)
+    monkeypatch.setattr(labelled, "CACHED_PHRASES", 50)
     extractor, notes = Extractor(), [f"Has {first}{second}ish pain." for first in "bcdfg" for second in ascii_lowercase]
     found = [extractor.extract(note) for note in notes]
-    interpreter = extractor._stages._linker.interpreter
-    assert len(interpreter._known) + len(interpreter._older) < 110
+    assert len(extractor._stages._linker._labelled._known) < 60
     assert all(found)
-    assert [extractor.extract(note) for note in reversed(notes)] == found[::-1]  # from both generations, then anew
+    assert [extractor.extract(note) for note in reversed(notes)] == found[::-1]  # from the cache, then anew

@@ -123,3 +123,7 @@ def test_a_long_line_without_punctuation_gives_output_in_proportion(sh):
 
 def test_plain_prints_a_sentence_a_line(sh):
     assert sh("conch-tokenize --plain", "No rash. Has gout, too.").stdout == "No rash .\nHas gout , too .\n"
+
+
+def test_a_long_rule_may_open_a_note():
+    assert split("_" * 450 + "\n(1) aspirin daily")[-1]["text"].endswith("aspirin daily")

@@ -25,17 +25,11 @@ ENCOUNTER_KEYS = ("encounter", "encounter_id", "hadm_id", "visit_occurrence_id",
 DATE_KEYS = ("date", "note_date", "note_datetime", "chartdate", "charttime")
 
 _VERIFICATION = {"present": "confirmed", "conditional": "confirmed", "possible": "unconfirmed", "absent": "refuted"}
-_RELATIONSHIPS = dict(
-    pair.split(":")
-    for pair in (
-        "mother:MTH father:FTH parent:PRN sister:SIS brother:BRO sibling:SIB son:SONC daughter:DAUC child:CHILD "
-        "grandmother:GRMTH grandfather:GRFTH grandparent:GRPRN grandchild:GRNDCHILD aunt:AUNT uncle:UNCLE "
-        "cousin:COUSN niece:NIECE nephew:NEPHEW spouse:SIGOTHR"
-    ).split()
-)
+_TERMS = data.word_lists("fhir-terms.tsv")
+_RELATIONSHIPS = dict(pair.split(":") for pair in _TERMS["relatives"])
 _GROUPS = {group: set(types.split()) for group, _, types in data.rows("semantic-groups.tsv")}
 _DIAGNOSTIC_PROCEDURE = "T060"
-_BLOOD_PRESSURE = {"LNC:85354-9", "LNC:55284-4", "MESH:D001794", "C0005823", "C0005824"}
+_BLOOD_PRESSURE = _TERMS["blood_pressure"]
 _PRESSURES = {"LNC:8480-6": "Systolic blood pressure", "LNC:8462-4": "Diastolic blood pressure"}
 _BY_MACHINE = {
     "system": "http://terminology.hl7.org/CodeSystem/v3-ObservationValue",
@@ -116,7 +110,7 @@ def _resources(span: Span, context: Context) -> list[Element] | str:
         return "mentions that are no problem, treatment, test or social history"
     in_family = span.get("section") == "family_history" or bool(attributes(span, "relative"))
     if assertion == "someone_else" or (in_family and _VERIFICATION.get(assertion) != "confirmed"):
-        is_relatives = in_family or re.match(r"fam|fh", (span.get("cue") or "").lower())
+        is_relatives = in_family or (span.get("cue") or "").lower().startswith(tuple(_TERMS["family"]))
         if assertion == "someone_else" and role == PROBLEM and is_relatives:
             return _family_histories(span, context)
         return "other people's mentions that are no relative's problem"
@@ -255,6 +249,8 @@ def _repeat(frequency: Attribute | None) -> Element:
     """Times a day in whole numbers: 2 is twice in 1 day, and 0.1429 is once in 7."""
     if not frequency or isinstance(low := frequency.get("value", ""), str) or not 0 < low < 10_000:
         return {}
+    if "comparator" in frequency:  # `up to 4 times a day` is a limit, and no schedule
+        return {}
     high = max(frequency.get("high", low), low)
     if low % 1 == high % 1 == 0:
         return {
@@ -284,6 +280,7 @@ def _observations(span: Span, context: Context) -> list[Element]:
     results = [own for own in span.get("attributes") or () if own["kind"] == "result"]
     times = attributes(span, "time")
     dates = list(map(_time, times)) if len(times) == len(results) else [None] * len(results)
+    dates = [result.get("date") or date for result, date in zip(results, dates, strict=True)]  # its column's
     return [
         _observation(span, context) | {"effectiveDateTime": date} | _value(result, span)
         for result, date in zip(results, dates, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.storage.matrices import Array, ranges
-from conch_tools.text.batch import Batch
+from conch_tools.text.batch import Batch, as_written, in_lower_case
 from conch_tools.text.tokens import tokens_of
 
 WORDS = data.word_lists("assertion-words.tsv")
@@ -62,7 +62,7 @@ class PieceArrays:
         self.cells = np.repeat(np.concatenate([batch.cell_of[tokens], extra.cell_of, _PADDING]), counts)
         if is_cut.any():
             own = np.flatnonzero(np.repeat(is_cut, counts))
-            cut = chain.from_iterable(map(pieces_of, self.lexicon.table(_texts)[words[is_cut]]))
+            cut = chain.from_iterable(map(pieces_of, self.lexicon.table(as_written)[words[is_cut]]))
             keys, starts, ends = zip(*cut, strict=True)
             self.words[own], self.ends[own] = list(map(self.lexicon.number, keys)), self.starts[own] + ends
             self.starts[own] += starts
@@ -70,7 +70,7 @@ class PieceArrays:
         self.begins = np.zeros(len(self.words), np.bool_)  # a sentence
         self.begins[self.bounds] = self.begins[-1] = True
         self.after_gap = (self.cells != np.roll(self.cells, 1)) & ~self.begins
-        self.keys, self.marks = self.lexicon.table(_keys)[self.words], self.lexicon.table(_marks)[self.words]
+        self.keys, self.marks = self.lexicon.table(in_lower_case)[self.words], self.lexicon.table(_marks)[self.words]
 
     def is_among(self, pieces: Array, marks: str) -> Array:
         table = np.zeros(256, np.bool_)
@@ -82,14 +82,6 @@ class PieceArrays:
         """Whether no space lies between each piece and the next."""
         found: Array = self.ends[pieces] == self.starts[pieces + 1]
         return found
-
-
-def _texts(tokens: list[str]) -> Array:
-    return np.array(tokens, object)
-
-
-def _keys(pieces: list[str]) -> Array:
-    return np.array(list(map(str.lower, pieces)), object)
 
 
 def _count_pieces(tokens: list[str]) -> Array:

@@ -167,9 +167,10 @@ def read_rules(path: Path) -> list[Rule]:
         chosen = _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where)
         bits = _OFF if set(chosen) == {"off"} else reduce(or_, (BITS.get(effect, 0) for effect in chosen))
         for reach in _choices(reaches or "forward", REACHES, "reach", where):
+            keys = cues
             if reach not in _KINDS:
-                cues = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
-            rules.append(Rule(cues, bits, reach, only))
+                keys = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
+            rules.append(Rule(keys, bits, reach, only))
     return rules
 
 

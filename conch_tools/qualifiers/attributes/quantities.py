@@ -11,7 +11,8 @@ Fields = dict[str, Any]
 MAX_SPELLING = 7  # pieces, as in `x 10 ( 3 )`
 MAX_RANGE_RATIO = 4  # `325-650 mg` is a range, but `5-325 mg` has two ingredients
 _PIECE = re.compile(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
-_NUMBER = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
+# `5.000` may be five thousand, so it has no value.
+_NUMBER = re.compile(r"(?!(?:[2-9]|[1-9]\d\d?)\.000$)(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
 _THOUSANDS = re.compile(r"(?<=\d)\s(?=0\d\d(?!\d))")  # 50 000
 _MIXED = re.compile(r"\d[ -][13]/[24] ?[^\W\d]")  # 58-1/4 inches
 _FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
@@ -26,7 +27,7 @@ _JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "stage
 _MARKS = {"'": "[ft_i]", "’": "[ft_i]", '"': "[in_i]", "”": "[in_i]", "in": "[in_i]"}
 
 
-class Reading(NamedTuple):
+class Parsed(NamedTuple):
     """A phrase taken apart: `<5-10 mg` has the shape `CN-NU`, two numbers and one unit."""
 
     shape: str
@@ -40,7 +41,7 @@ def tidy(number: float) -> float:
     return int(number) if number == int(number) and abs(number) < 2**53 else float(f"{number:.10g}")
 
 
-def read(text: str, words: Words, fractions: bool = True) -> Reading:
+def read(text: str, words: Words, fractions: bool = True) -> Parsed:
     """Take a phrase apart. With `fractions`, `1/2` is one number. Words that mean nothing here are `?`."""
     pieces = _PIECE.findall(_THOUSANDS.sub("", text.lower()))
     terms: list[tuple[str, Any]] = []
@@ -52,7 +53,7 @@ def read(text: str, words: Words, fractions: bool = True) -> Reading:
             _join_numbers(terms, fractions)
     values = {letter: [value for own, value in terms if own.upper() == letter] for letter in "NUC"}
     shape = "".join(letter for letter, _ in terms).replace("n", "N")
-    return Reading(shape, values["N"], values["U"], next(iter(values["C"]), None))
+    return Parsed(shape, values["N"], values["U"], next(iter(values["C"]), None))
 
 
 @lru_cache(1)
@@ -135,11 +136,17 @@ def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -
     fields: Fields = {"value": tidy(numbers[0])}
     if match[1]:
         low, high = numbers[:2]
-        is_range = match[1] == "-" and low < high and not (of_drug and high > MAX_RANGE_RATIO * low and high > 20)
+        is_wide = of_drug and high > max(MAX_RANGE_RATIO * low, 20) and not _is_activity(units)
+        is_range = match[1] == "-" and low < high and not is_wide
         if not (is_range or of_drug or match[1] == "/"):
             return {}
         fields["high" if is_range else "second"] = tidy(high)
     return _with_unit(fields, units if match[2] else ["", *units])
+
+
+def _is_activity(units: list[str]) -> bool:
+    """Insulin's `2-24 units` is a sliding scale, however wide."""
+    return bool(units) and units[0] in ("[U]", "[iU]")
 
 
 def _with_unit(fields: Fields, units: list[str]) -> Fields:

@@ -16,7 +16,7 @@ from conch_tools.schema import ENGLISH, Span, removed_by
 from conch_tools.text.batch import Batch, Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
 
-MAX_REMEMBERED = 50_000  # distinct phrases
+CACHED_PHRASES = 50_000  # distinct phrases
 _STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
 _COMBINATION = re.compile(r"[^\W\d]{4}(?: ?[-/] ?| and )[^\W\d]{4}|combination")
 _REMOVED = removed_by("qualify")
@@ -26,7 +26,7 @@ class Qualifier:
     def __init__(self, own_words: Path | None = None) -> None:
         self._words = Words(own_words)
         self._rules = Rules(self._words)
-        self._normalise = lru_cache(MAX_REMEMBERED)(self._attributes)
+        self._normalise = lru_cache(CACHED_PHRASES)(self._attributes)
 
     def qualify(self, mentions: Mentions) -> Mentions:
         """Add `attributes`. They depend on the places and roles of a record's neighbours, but not on their records."""

@@ -12,7 +12,7 @@ from conch_tools.mentions.features import Bags, Features, WordFeatures
 from conch_tools.schema import ROLES, Sentence
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.abbreviations import Abbreviations, Definitions
-from conch_tools.text.batch import Batch, Spans
+from conch_tools.text.batch import Batch, Spans, as_written
 from conch_tools.text.sentences import split_sentences
 from conch_tools.text.tokens import Lexicon
 
@@ -52,7 +52,7 @@ class Dataset:
         self.batch = batch = Batch([example.sentence for example in examples], Lexicon())
         Abbreviations([], []).mark(batch, Definitions())
         self.words, self.placed = features.of_tokens(batch)
-        self._distinct = features.of_words(batch.lexicon.table(lambda tokens: np.array(tokens, object)).tolist())
+        self._distinct = features.of_words(batch.lexicon.table(as_written).tolist())
         self._bag_starts = [np.cumsum(bags.sizes) - bags.sizes for bags in self._distinct]
         self.lengths = np.diff(batch.bounds)
         mentions = [

@@ -90,3 +90,8 @@ def test_offsets_that_do_not_fit_are_refused_without_the_text(sh, fields):
     message = sh.error("conch-assert", record("No gout", **fields))
     assert "line 1" in message
     assert "gout" not in message
+
+
+def test_a_rule_with_two_reaches_has_its_cue_in_both(sh):
+    sh.write("own.csv", "cue,effect,reach\nkin story,someone_else,section;forward\n")
+    assert sh.records("conch-extract --rules own.csv", "Her kin story has gout.")[-1]["assertion"] == "someone_else"
