@@ -13,6 +13,7 @@ from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, WORDS
 from conch_tools.text.words import WORD, words
 
 NO_MENTION = "-"
+IDIOM = "idiom"  # no phrase that holds the word is a mention, as in `a stroke of luck`
 REACH = 200  # characters on either side of a span
 SITE_WORDS = 6  # before a finding, in which its site may stand
 # The evidence for a sense is a sum of logarithms of odds.
@@ -42,8 +43,13 @@ def _around(span: Span) -> tuple[str, str]:
     return sentence[max(start - REACH, 0) : start], sentence[end : end + REACH]
 
 
+@cache
+def _idiomatic() -> frozenset[str]:
+    return frozenset(word for word, cues in _cues().items() if any(sense == IDIOM for sense, _ in cues))
+
+
 def has_cues(text: str) -> bool:
-    return text.lower() in _cues()
+    return (lower := text.lower()) in _cues() or not _idiomatic().isdisjoint(lower.split())
 
 
 def follows_title(span: Span) -> bool:
@@ -61,7 +67,7 @@ def cued_sense(span: Span) -> str | None:
         place = f"{span.get('section') or ''} | {span.get('lead_in', '')} {place}"
         for sense, pattern in _cues().get(word[0].lower(), ()):
             if (sense != NO_MENTION or word[0] == text) and re.search(pattern, " ".join(place.lower().split())):
-                return sense
+                return NO_MENTION if sense == IDIOM else sense
     return None
 
 

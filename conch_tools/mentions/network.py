@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from conch_tools import data
-from conch_tools.mentions.decoding import TAGS, Decoded, decode
+from conch_tools.mentions.decoding import SINGLE, TAGS, Decoded, decode
 from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures
-from conch_tools.schema import ENGLISH, ROLES
+from conch_tools.schema import ENGLISH, PROBLEM, ROLES
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, group_means
 from conch_tools.text.batch import Batch, Spans
@@ -20,6 +20,7 @@ from conch_tools.text.phrases import WORDS
 KIND = model_file.Kind("finder", 1, "conch-train finder")
 _STEP_TOKENS = 768  # about so many go through the layers together, and stay in the processor's cache
 _LETTERED = re.compile(r"^[^\W\d_]|[^\W\d_].")
+_CERTAIN = 40.0  # log odds
 _BEYOND = 1 << 40  # a row number that is clipped to the last row
 
 # BLAS adds in an order that depends on a token's place in the batch. So states are whole numbers of small steps, and
@@ -53,7 +54,9 @@ class NetworkFinder:
         words, placed = self.features.of_tokens(batch)
         headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
         allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
-        found = decode(self.scores(batch, words, placed), allowed, placed.gaps >= NEW_CELL)
+        scores = self.scores(batch, words, placed)
+        scores[SINGLE + ROLES.index(PROBLEM), batch.per_token(_is_denial)] += _CERTAIN
+        found = decode(scores, allowed, placed.gaps >= NEW_CELL)
         naming = np.concatenate([[0], np.cumsum(batch.per_token(_may_name))])
         found = Decoded._make(own[naming[found.stop] > naming[found.first]] for own in found)
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
@@ -108,6 +111,10 @@ def _on_grid(weights: Floats) -> Floats:
 def _may_name(tokens: list[str]) -> Array:
     """A mention needs a token with letters that does not only point to something, as those of `Figure 2B` do."""
     return np.array([bool(_LETTERED.search(own)) and own.lower() not in WORDS["pointers"] for own in tokens], np.bool_)
+
+
+def _is_denial(tokens: list[str]) -> Array:
+    return np.array([own.lower() in WORDS["denials"] for own in tokens], np.bool_)
 
 
 def _half_rows(batch: Batch, dilation: int) -> Array:

@@ -12,6 +12,10 @@ EXPANSIONS = {
     "Denies cp/ha.": ["chest pain", "headache"],
     "Lungs: CTAB.": [],
     "CTAB": [],
+    "NKDA.": ["no known drug allergies"],
+    "It was a stroke of luck.": [],
+    "It felt like an electric shock down his arm.": [],
+    "He is in septic shock.": [None],
 }
 
 
