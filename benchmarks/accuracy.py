@@ -55,7 +55,7 @@ def _labels() -> Iterator[list[object]]:
 
 
 def _chunker() -> list[object]:
-    found = scores(f"conch-chunk {NOTES} | conch-score {NOTES} --by span {NOTE_LABELS}")
+    found = scores(f"conch-chunk --chunker bundled {NOTES} | conch-score {NOTES} --by span {NOTE_LABELS}")
     words = sum(len(path.read_text(encoding="utf-8").split()) for path in NOTES.glob("*.txt"))
     exact, overlap = found["exact"]["micro"], found["overlap"]["micro"]
     return [exact["recall"], overlap["recall"], exact["found"] / words]
@@ -90,7 +90,9 @@ def main() -> None:
     print_table("Micro F", ["system", *columns], _systems())
     columns = [f"{rule} {measure}" for rule in ("exact", "overlap") for measure in "PRF"]
     print_table("Each label, on the notes", ["label", *columns], _labels())
-    print_table("The chunker alone", ["exact recall", "overlap recall", "candidates a word"], [_chunker()])
+    print_table(
+        "The candidates of --chunker bundled", ["exact recall", "overlap recall", "candidates a word"], [_chunker()]
+    )
     print_table("Ways to give the notes and the gold", ["way", "exact F", "overlap F"], _ways_in())
 
 

@@ -94,8 +94,7 @@ class NetworkFinder:
             change = halves.take(reads[dilation], axis=0, mode="clip").reshape(count, -1) @ weight
             change += bias
             states[:count] += np.rint(np.maximum(change, 0, out=change), out=change)
-        scores: Floats = states[:count] @ self._output
-        return scores
+        return np.asarray(states[:count] @ self._output, np.float32)
 
 
 def _in_steps(states: Floats) -> Floats:

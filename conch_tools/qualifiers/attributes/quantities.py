@@ -146,7 +146,7 @@ def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -
 
 def _is_activity(units: list[str]) -> bool:
     """Insulin's `2-24 units` is a sliding scale, however wide."""
-    return bool(units) and units[0] in ("[U]", "[iU]")
+    return bool(units) and units[0] in ("U", "[IU]")
 
 
 def _with_unit(fields: Fields, units: list[str]) -> Fields:

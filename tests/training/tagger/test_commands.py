@@ -17,11 +17,12 @@ def trained(module_sh, site):
 
 def test_it_writes_the_chunkers_records_and_conch_link_keeps_them_all(trained):
     tagged = trained.records("conch-tag --tagger site.tagger test | tee tagged.jsonl")
-    assert tagged[0].keys() - {"label", "confidence", "last"} == trained.records("conch-chunk test")[0].keys() - {
-        "last"
-    }
+    (candidate, *_) = trained.records("conch-chunk --chunker bundled test")
+    assert tagged[0].keys() - {"label", "confidence", "last"} == candidate.keys() - {"last"}
     assert all(0 < span["confidence"] <= 1 for span in tagged)
-    linked = trained.records("conch-compose tagged.jsonl | conch-link | conch-assert | tee linked.jsonl")
+    linked = trained.records(
+        "conch-compose tagged.jsonl | conch-link | conch-assert | conch-qualify | tee linked.jsonl"
+    )
     assert [(span["text"], span["label"]) for span in linked] == [(span["text"], span["label"]) for span in tagged]
     (scores,) = trained.records("conch-score test linked.jsonl --map drug=rx --labels rx,problem --json")
     assert scores["exact"]["micro"]["f1"] > 0.9
