@@ -130,7 +130,7 @@ class LabelledRoute:
                         requests.append(request_for(query, label, key.vector, self._index.vectors))
         ranked = self._ranker.nearest(requests, 1) if self._keep_all else self._ranker.best(requests)
         for (query, links), request, found in zip(asked, requests, ranked, strict=True):
-            if not self._forced:
+            if not self._keep_all:
                 found = [link for link in found if link.label or _is_whole(query.phrase, link)]
             if not found or found[0].label != request.label:
                 found = self._despite_label(query) or found
