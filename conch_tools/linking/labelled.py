@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from conch_tools.index.file import Index, Name
-from conch_tools.index.names import is_acronym
+from conch_tools.index.names import is_acronym, word_keys
 from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking import context
 from conch_tools.linking.exact import Term, TermFinder
@@ -109,11 +109,15 @@ class LabelledRoute:
         if key.expansions or self._site_names or not (self._english and text.isascii()):
             return key._replace(vector=vector)
         article = _ARTICLE.match(text)
-        if article and not self._index.named(words(text)[:2]) and not self._index.named(words(text)):  # not `A fib`
+        if article and not self._begins_a_name(words(text)):  # not `A fib`
             text = text[article.end() :]
         if text[1:].islower() and text[:3].isalpha() and len(text) > 2:  # not `Na`, whose capital says what it is
             text = text.lower()
         return Key(text, None, vector, 0, (), False, key.shouted)
+
+    def _begins_a_name(self, spelt: list[str]) -> bool:
+        keys = word_keys(spelt, self._english)
+        return any(self._index.keys.get(" ".join(own)) for own in {keys[:2], keys})
 
     def _work_out(self, phrases: Sequence[_Labelled]) -> Iterator[Known]:
         """By an exact name where one settles it, or else by the ranker."""

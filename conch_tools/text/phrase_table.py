@@ -91,5 +91,6 @@ def key_hashes(keys: Iterable[str]) -> Array:
 
 
 def _rows(hashes: Array, wanted: Array) -> Array:
-    rows = np.minimum(np.searchsorted(hashes, wanted), len(hashes) - 1)
+    order, rows = np.argsort(wanted), np.empty(len(wanted), np.intp)  # searches in order stay in the processor's cache
+    rows[order] = np.minimum(np.searchsorted(hashes, wanted[order]), len(hashes) - 1)
     return np.where(hashes[rows] == wanted, rows, -1)

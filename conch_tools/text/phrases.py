@@ -16,8 +16,8 @@ def content_words(words: Sequence[str]) -> Sequence[str]:
 
 def head_word(text: str) -> str:
     """For a phrase that no tagger has seen: the last word before any preposition or bracket."""
-    head = ""
-    for token in TOKEN.findall(text.lower()):
+    head, text = "", text.lower()
+    for token in text.split() if text.replace(" ", "").isalpha() else TOKEN.findall(text):
         if head and (token in PREPOSITIONS or token == "("):
             break
         if token[0].isalpha() or not head:

@@ -6,6 +6,6 @@ def without_space(text: str) -> str:
 
 
 def nonspace_length(text: str) -> int:
-    if text.isascii():
-        return len(text.encode().translate(None, b" \t\n\r\v\f\x1c\x1d\x1e\x1f"))
+    if text.isprintable():  # its only space is the plain one
+        return len(text) - text.count(" ")
     return len(without_space(text))
