@@ -33,7 +33,7 @@ man: .venv/.run
 	.venv/bin/python -m recipes.manual
 
 # `make bench BENCH="accuracy speed"` runs some of the benchmarks; docs/benchmarks.md lists them.
-BENCH ?= accuracy negation facts attributes linking coding branches speed startup growth memory
+BENCH ?= accuracy corpus tuning negation facts attributes linking coding branches speed startup growth memory
 bench: .venv/.dev
 	for name in $(BENCH); do python -m recipes.datasets $$name && python -m benchmarks.$$name || exit; done
 
