@@ -9,13 +9,14 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.index.file import Concept, Index
-from conch_tools.linking.exact import TermFinder, misleads
+from conch_tools.linking.exact import TermFinder, likelihood, misleads
 from conch_tools.linking.features import DROPS_NOTHING, PAIRS_ADDED, SWAPS_A_WORD, label_features, word_features
-from conch_tools.linking.links import Link
+from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.rewordings import rewordings
 from conch_tools.linking.spelling import contradicts
 from conch_tools.linking.tables import ANY_LABEL, QUALIFIER, Tables, Texts, content, content_of
-from conch_tools.schema import ROLES, TREATMENT
+from conch_tools.schema import ENGLISH, ROLES, TREATMENT
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, unit
 from conch_tools.storage.packed import key_hash
@@ -31,6 +32,7 @@ MIN_SCORE = 0.65  # a wrong link is worse than none
 CAUTION = 4  # how much the logarithm of a chance counts in the rank, where a link may be withheld
 FOR_SHORTENED = 2  # for --all and --top, added to the rank of a well-known name of which the phrase omits a word
 WELL_KNOWN = 4  # a concept is well known if it has so many children
+REWORDED = 0.85  # the score of a name for the phrase in plainer words
 MAX_SCORE = 0.97  # so that a name spelt out in full scores more
 QUALIFIER_WEIGHT = 0.4  # of `left` or `mild` in the vector that is searched with
 LONGEST_TERM = 7
@@ -104,7 +106,20 @@ class Ranker:
                 found[n] = links
             pending = [n for n in pending if len(found[n]) < count and nodes < min(self._index.graph.size, MOST_NODES)]
             nodes *= 4
-        return found
+        return [self._with_rewording(*own)[:count] for own in zip(requests, found, strict=True)]
+
+    def _with_rewording(self, request: Request, links: list[Link]) -> list[Link]:
+        """A name that says the phrase in plainer words goes before a less likely link."""
+        phrase = request.phrase
+        if self._index.language != ENGLISH or (links and links[0].score >= REWORDED):
+            return links
+        for text in rewordings(phrase.words[phrase.core :]):
+            for name in sorted(self._index.named(text.split()), key=likelihood):
+                is_allowed = not self._allows or self._allows(name.concept)
+                if is_allowed and request.label in (None, name.concept.label) and not misleads(name):
+                    link = Link(name, REWORDED, "vector", phrase.core, len(phrase.words))
+                    return list(one_per_concept([link, *links]))
+        return links
 
     def _ranked(self, requests: Sequence[Request], nodes: int, count: int, least: float) -> list[list[Link]]:
         found: list[list[Link]] = [[] for _ in requests]

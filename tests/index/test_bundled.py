@@ -62,6 +62,18 @@ def test_a_concept_has_only_its_own_codes(bundled, name, system, codes):
     assert [code.partition(":")[2] for code in concept.codes if code.startswith(f"{system}:")] == codes
 
 
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("scarring", ["MESH:D002921", "HP:0100699"]),
+        ("systolic murmur", ["MESH:D054160", "HP:0031664"]),
+    ],
+)
+def test_an_hpo_term_and_its_equal_in_other_words_are_one_concept(bundled, name, ids):
+    (concept,) = labelled(bundled, name)
+    assert [bundled.with_id_or_code(own) for own in ids] == [[concept]] * 2
+
+
 def test_every_released_id_leads_to_one_concept(bundled):
     ids = {bundled.concept(number).id for number in range(len(bundled))}
     joined = sorted(set(released_ids()) - ids - {"CONCH:complaint"})  # an everyday word, so it was in no index
