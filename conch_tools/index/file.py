@@ -62,8 +62,8 @@ class Index:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         origins = [Origin(*origin) for origin in self.settings.get("link_origins", ())]
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), origins, len(self._concepts))
-        self.concept = lru_cache(50_000)(self._concept)
-        self.name = lru_cache(100_000)(self._name)
+        self.concept = lru_cache(15_000)(self._concept)
+        self.name = lru_cache(20_000)(self._name)
 
     def __len__(self) -> int:
         return len(self._concepts)

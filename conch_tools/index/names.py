@@ -85,4 +85,4 @@ def _stem_of(word: str) -> str:
     return _BRITISH.sub("", word) if len(word) > 5 else word
 
 
-_english_stem = lru_cache(200_000)(_stem_of)
+_english_stem = lru_cache(60_000)(_stem_of)

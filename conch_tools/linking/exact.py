@@ -57,7 +57,7 @@ class TermFinder:
         self._english = index.language == ENGLISH
         inputs = index.settings["inputs"]
         self._tables = {own["name"].split(".")[0].upper() for own in inputs if own["format"] == "table"}
-        self._may_be_name, self._look_up = index.keys.may_have, lru_cache(100_000)(self._names_with)
+        self._may_be_name, self._look_up = index.keys.may_have, lru_cache(20_000)(self._names_with)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""

@@ -20,7 +20,7 @@ from conch_tools.schema import ENGLISH, PROBLEM, UNTYPED_LABEL, Span
 from conch_tools.text.phrases import DETERMINERS, WORDS
 from conch_tools.text.words import words
 
-CACHED_PHRASES = 45_000
+CACHED_PHRASES = 40_000
 MAX_SHARING_WORDS = 2  # of an item that may share the words of another in its list
 MAX_BARE_WORDS = 3  # of a finding that may take its site from nearby
 SURE = 0.9  # a link of this score, to a name of several words, needs no site

@@ -73,7 +73,7 @@ def read_phrase(text: str, expansion: str | None, head: str | None, english: boo
     return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
 
 
-_last_word: Callable[[str], str] = lru_cache(50_000)(lambda token: next(reversed(words(token)), ""))
+_last_word: Callable[[str], str] = lru_cache(15_000)(lambda token: next(reversed(words(token)), ""))
 
 
 def _head_position(lowered: tuple[str, ...], head: str) -> int:

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from conch_tools.linking.candidates import CandidateRoute
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
-CACHED_MATCHES = 40_000
+CACHED_MATCHES = 30_000
 
 
 class _Ready(NamedTuple):

@@ -13,8 +13,8 @@ from conch_tools.storage.matrices import Array
 from conch_tools.text.layout import BOX, cells, may_have_layout
 from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
-BATCH_SENTENCES = 4096
-MAX_LEXICON = 250_000  # tokens and runs; a fuller one is replaced, so that memory levels off
+BATCH_SENTENCES = 2048
+MAX_LEXICON = 130_000  # tokens and runs; a fuller one is replaced, so that memory levels off
 _INITIAL, _STOP, _SPECIES = 1, 2, 3
 _PARTS_OF_SPECIES = re.compile(r"([A-Z]$)|(\.$)|([a-z]{4})")
 

@@ -16,7 +16,7 @@ from conch_tools.schema import ENGLISH, Span, removed_by
 from conch_tools.text.batch import Batch, Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
 
-CACHED_PHRASES = 50_000  # distinct phrases
+CACHED_PHRASES = 20_000  # distinct phrases
 _STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
 _COMBINATION = re.compile(r"[^\W\d]{4}(?: ?[-/] ?| and )[^\W\d]{4}|combination")
 _REMOVED = removed_by("qualify")
