@@ -30,8 +30,8 @@ MARKED = [
     "Dr. Parkinson saw her before discharge.",
     "{WBC|test}\t8.1\n{Sodium|test} | 140 | {Potassium|test} | 4.1",
     "{SHORTNESS OF BREATH|problem} AND {ANKLE SWELLING|problem}.",
-    "There was {cholangitis in the portal area|problem} (Figure \u200b1) and (Figure \u200b2B).",
-    "Has {pnuemonia|problem}.",
+    "There was {cholangitis|problem} (Figure \u200b1) and (Figure \u200b2B).",
+    "Has {hypertention|problem}.",
 ]
 PIECES = ["a", "small", "effusion", "of", "the", "lung", "CHF", ",", ".", "\r\n", "İ", "2", "HPI:", "\t", "|", "(LE)"]
 
