@@ -17,7 +17,7 @@ from conch_tools.storage.streams import STDIN
 
 if TYPE_CHECKING:
     from conch_tools.evaluation.rules import Rules
-    from conch_tools.view.marks import MarkedNote
+    from conch_tools.evaluation.view.marks import MarkedNote
 
 app = new_app()
 
@@ -42,8 +42,8 @@ def main(
 ) -> None:
     """Show notes with their spans marked, in the terminal or as a page."""
     from conch_tools.evaluation.rules import Rules
-    from conch_tools.view.page import html_page
-    from conch_tools.view.terminal import terminal_text
+    from conch_tools.evaluation.view.page import html_page
+    from conch_tools.evaluation.view.terminal import terminal_text
 
     if gold == spans == STDIN:
         raise UsageError("--gold and SPANS cannot both be stdin; name a file for one")
@@ -59,9 +59,9 @@ def _marked_notes(
     spans: Path, gold: Path | None, notes: list[Path], layout: NoteLayout, rules: "Rules"
 ) -> Iterable["MarkedNote"]:
     from conch_tools.evaluation.found import read_found
+    from conch_tools.evaluation.view.marks import from_sentences, judged, marked, selected
     from conch_tools.formats.annotated import named, placed_in, read_spans_or_notes, with_notes
     from conch_tools.formats.gold import read_gold
-    from conch_tools.view.marks import from_sentences, judged, marked, selected
 
     if gold:
         wanted = list(placed_in(read_gold(gold), notes, layout)) if notes else read_gold(gold)

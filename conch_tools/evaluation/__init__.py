@@ -1,1 +1,1 @@
-"""Scores against gold spans."""
+"""Judging spans: by scores against gold, and by eye."""

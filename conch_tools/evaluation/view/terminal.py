@@ -3,8 +3,8 @@
 import zlib
 from collections.abc import Iterable, Iterator
 
+from conch_tools.evaluation.view.marks import FALSE_FIND, HIT, MISS, Mark, MarkedNote
 from conch_tools.text.escaping import visible
-from conch_tools.view.marks import FALSE_FIND, HIT, MISS, Mark, MarkedNote
 
 _COLOURS = {"problem": 31, "treatment": 32, "test": 34, HIT: 32, MISS: 33, FALSE_FIND: 31}
 _OTHER_COLOURS = (35, 36, 33)

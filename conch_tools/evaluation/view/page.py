@@ -8,9 +8,9 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
+from conch_tools.evaluation.view.marks import MISS, Mark, MarkedNote
 from conch_tools.text.escaping import visible
 from conch_tools.text.layout import has_cells
-from conch_tools.view.marks import MISS, Mark, MarkedNote
 
 MAX_CODES = 12
 _HUES = {"problem": 0, "treatment": 1, "test": 2}
