@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conch_tools.storage.matrices import Array
+from conch_tools.storage.matrices import Array, ranges
 
 
 class Origin(NamedTuple):
@@ -84,8 +84,7 @@ class Hierarchy:
     def _links_from(self, concepts: Array) -> Array:
         starts = np.searchsorted(self._parents, concepts)
         sizes = np.searchsorted(self._parents, concepts, side="right") - starts
-        links: Array = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-        return links
+        return ranges(starts, sizes)
 
     def _named(self, concepts: list[int]) -> list[int]:
         return [concept for concept in dict.fromkeys(concepts) if concept < self._concepts]
