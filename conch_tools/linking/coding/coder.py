@@ -48,8 +48,17 @@ class Coder:
         self._names = lru_cache(_CACHED_CONCEPTS)(self._keys_of_names)
         self._coded_name = lru_cache(_CACHED_CONCEPTS)(self._choose_name)
 
+    def codes(
+        self,
+        words: Sequence[Words],
+        roles: Sequence[str | None],
+        concepts: Sequence[Concept | None],
+        scores: Sequence[float],
+    ) -> list[Code | None]:
+        """The code of each mention. Its `words` are all of it, in lower case and with abbreviations spelt out."""
+        return list(map(self.code, words, roles, concepts, scores))
+
     def code(self, words: Words, role: str | None, concept: Concept | None, score: float) -> Code | None:
-        """`words` are the whole mention's, in lower case and with abbreviations spelt out."""
         concept, match = concept if score >= (_MIN_DRUG_SCORE if role == TREATMENT else _MIN_SCORE) else None, None
         for system in self._systems_for(role):
             if role and system in ROLE_OF and self._index.language == ENGLISH:
