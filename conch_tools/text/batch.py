@@ -72,10 +72,18 @@ class Batch:
         cell_of[tokens] = np.where(self.starts[tokens] < ends[own], numbers[own], -1)
         return cell_of
 
+    @cached_property
+    def begins_cell(self) -> Array:
+        """Whether each token is the first of its sentence, or has another cell than the token before it."""
+        begins = np.zeros(len(self) + 1, np.bool_)
+        begins[1:-1] = self.cell_of[1:] != self.cell_of[:-1]
+        begins[self.bounds] = True
+        return begins[:-1]
+
     def cell_parts(self) -> list[slice]:
         """The tokens of each cell, in which a mention may lie. A heading has none."""
         is_heading = np.array([bool(sentence.get("heading")) for sentence in self.sentences], np.bool_)
-        firsts = np.flatnonzero(np.diff(self.cell_of, prepend=-2) | np.diff(self.sentence_of, prepend=-1))
+        firsts = np.flatnonzero(self.begins_cell)
         kept = (self.cell_of[firsts] >= 0) & ~is_heading[self.sentence_of[firsts]]
         return list(map(slice, firsts[kept].tolist(), np.append(firsts[1:], len(self))[: len(firsts)][kept].tolist()))
 

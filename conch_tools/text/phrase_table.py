@@ -1,4 +1,4 @@
-"""Finding many phrases at once among a batch's tokens, by rolling hashes, without a loop over the tokens."""
+"""Finding many phrases at once among a batch's tokens, by rolling hashes."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
@@ -8,8 +8,8 @@ import numpy as np
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.packed import key_hash
 from conch_tools.text.batch import Batch
+from conch_tools.text.scanning import MULTIPLIER, find_phrases
 
-_MULTIPLIER = 0x9E3779B97F4A7C15
 _ONLY_A_BEGINNING = -1
 
 
@@ -42,6 +42,10 @@ class PhraseTable:
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.arrays = arrays
+        # The hashes are sorted and evenly spread. So a search starts at the first row with the same leading bits.
+        bits = max(len(arrays["hashes"]).bit_length(), 8)
+        sizes = np.bincount((arrays["hashes"] >> np.uint64(64 - bits)).view(np.intp), minlength=1 << bits)
+        self._buckets = np.cumsum(sizes, dtype=np.int32) - sizes.astype(np.int32)
 
     @classmethod
     def of(cls, phrases: Iterable[tuple[Sequence[str], int]]) -> Self:
@@ -52,7 +56,7 @@ class PhraseTable:
             rolled = key_hash(keys[0])
             for key in keys[1:]:
                 beginnings.add(rolled)
-                rolled = (rolled * _MULTIPLIER + key_hash(key)) % 2**64
+                rolled = (rolled * MULTIPLIER + key_hash(key)) % 2**64
             values[rolled] = value
         hashes = sorted(beginnings | values.keys())
         return cls(
@@ -66,31 +70,12 @@ class PhraseTable:
     def find(self, batch: Batch, keys: Array) -> Matches:
         """Every match inside a cell. `keys` has the hash of each distinct token's key: see `key_hashes`."""
         hashes, values, continues = (self.arrays[name] for name in ("hashes", "values", "continues"))
-        found = [Matches(*np.zeros((3, 0), np.intp))]
-        if len(hashes):
-            used = np.zeros(len(keys), np.bool_)
-            used[batch.words] = True
-            rows = np.full(len(keys), -1)
-            rows[used] = _rows(hashes, keys[used])
-            first = np.flatnonzero(rows[batch.words] >= 0)
-            rows, size = rows[batch.words[first]], 1
-            while len(first):
-                found.append(Matches(first, first + size, values[rows]).where(values[rows] != _ONLY_A_BEGINNING))
-                going = continues[rows] & (first + size < batch.bounds[batch.sentence_of[first] + 1])
-                going[going] = batch.cell_of[first[going] + size] == batch.cell_of[first[going]]
-                first, rows = first[going], rows[going]
-                rows = _rows(hashes, hashes[rows] * np.uint64(_MULTIPLIER) + keys[batch.words[first + size]])
-                first, rows, size = first[rows >= 0], rows[rows >= 0], size + 1
-        matches = Matches(*map(np.concatenate, zip(*reversed(found), strict=True)))
-        return matches.where(np.argsort(matches.first, kind="stable"))
+        parted = batch.begins_cell.view(np.uint8)
+        return Matches(
+            *find_phrases(hashes, values, continues.view(np.uint8), self._buckets, keys[batch.words], parted)
+        )
 
 
 def key_hashes(keys: Iterable[str]) -> Array:
     """For `lexicon.table(key_hashes)`, or a named function around it: a lexicon keeps a table for each function."""
     return np.fromiter(map(key_hash, keys), np.uint64)
-
-
-def _rows(hashes: Array, wanted: Array) -> Array:
-    order, rows = np.argsort(wanted), np.empty(len(wanted), np.intp)  # searches in order stay in the processor's cache
-    rows[order] = np.minimum(np.searchsorted(hashes, wanted[order]), len(hashes) - 1)
-    return np.where(hashes[rows] == wanted, rows, -1)

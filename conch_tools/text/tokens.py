@@ -5,13 +5,14 @@ No token holds a space, or depends on anything beyond one. So each distinct run 
 """
 
 import re
-from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from conch_tools import data
-from conch_tools.storage.matrices import Array, Numbering, ranges
+from conch_tools.storage.matrices import Array, Numbering
+from conch_tools.text.regexes import lazy_regex
+from conch_tools.text.scanning import Runs
 
 _WORDS = data.word_lists("token-words.tsv")
 _SLASHED = {row[0]: row[1] for row in data.rows("slashed-letters.tsv")}
@@ -36,9 +37,9 @@ TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_NAME_AND_NUMBER = re.compile(r"([A-Za-z]\w*?)-\d+$|([A-Za-z]+)\d\d+$|([A-Za-z]+)\d+(?=\.\d)")
-_NAME_AND_STAGE = re.compile(rf"(?i)(?:{'|'.join(sorted(_WORDS['staged']))})(?=-?(?:\d|(?:ii+|iv)[ab]?$))")
-_BEFORE_STAGE = re.compile(rf"[A-Z]{{2,}}(?=(?:{'|'.join(sorted(_WORDS['staged']))})\d)")
+_STAGED = "|".join(sorted(_WORDS["staged"]))
+_NAME_AND_NUMBER = lazy_regex(r"([A-Za-z]\w*?)-\d+$|([A-Za-z]+)\d\d+$|([A-Za-z]+)\d+(?=\.\d)")
+_BEFORE_STAGE = lazy_regex(rf"(?i:(?:{_STAGED})(?=-?(?:\d|(?:ii+|iv)[ab]?$)))|[A-Z]{{2,}}(?=(?:{_STAGED})\d)")
 
 
 Cut = Callable[[str], Iterable[tuple[str, int, int]]]
@@ -48,26 +49,23 @@ def tokens_of(run: str) -> list[tuple[str, int, int]]:
     """The text, start and end of each token in a run of non-space characters."""
     if run.isalpha() and not run.isupper() and run[0] not in _NIL_SIGNS:
         return [(run, 0, len(run))]
-    return [(run[start:end], start, end) for start, end in _split(run)]
-
-
-def _split(run: str) -> Iterator[tuple[int, int]]:
-    position = 0
-    while match := TOKEN.search(run, position):
-        start, position = match.span()
-        if match[0].isalpha() and match[0].islower():
-            yield start, position
-        elif slashed_senses(match[0]):
-            yield from ((at, at + 1) for at in range(start, position))
+    tokens, end = [], 0
+    while end < len(run) and (match := TOKEN.search(run, end)):
+        token, (start, end) = match[0], match.span()
+        if len(token) == 1 or (token.isalpha() and token.islower()):
+            tokens.append((token, start, end))
+        elif token[1] in "/\\" and slashed_senses(token):
+            tokens += [(run[at], at, at + 1) for at in range(start, end)]
         else:
-            position = _name_end(run, start, position)
-            yield start, position
+            end = _name_end(run, start, end)
+            tokens.append((run[start:end], start, end))
+    return tokens
 
 
 def _name_end(run: str, start: int, end: int) -> int:
     """Where a token ends if it has a value, stage or text joined to it: `Plt-88`, `CKD3`, `Mother-asthma`."""
     token = run[start:end]
-    if staged := _NAME_AND_STAGE.match(token) or _BEFORE_STAGE.match(token):
+    if staged := _BEFORE_STAGE.match(token):
         return start + staged.end()
     valued = _NAME_AND_NUMBER.match(token) or _NAME_AND_NUMBER.match(run, start, end + 2)
     if valued and (name := valued[valued.lastindex or 0]).lower() in _WORDS["measured"]:
@@ -88,20 +86,14 @@ def slashed_senses(letters: str) -> list[str]:
     return [] if rest else senses
 
 
-_IS_SPACE = np.zeros(0x3002, np.bool_)  # by code point; the last stands for all higher ones
-_IS_SPACE[list(map(ord, re.findall(r"\s", np.arange(0x3001, dtype="<u4").tobytes().decode("utf-32-le"))))] = True
-
-
 class Lexicon:
     """The distinct tokens seen so far, by number, and what the stages have worked out about each."""
 
     def __init__(self, cut: Cut = tokens_of) -> None:
-        self._cut = cut
-        self._numbers, self._runs = Numbering(), Numbering()
+        self._numbers = Numbering()
         self.number = self._numbers.__getitem__
         self.number("")  # 0 stands for no token, as beyond a sentence's end
-        self._run_bounds = array("i", [0])  # where each run's tokens lie in the next array
-        self._run_tokens = array("i")  # three for each token: its number, and its start and end in the run
+        self._runs = Runs(cut, self.number)
         self._tables: dict[Callable[[list[str]], Array], tuple[Array, int]] = {}
 
     def __len__(self) -> int:
@@ -122,16 +114,5 @@ class Lexicon:
 
     def split(self, text: str) -> tuple[Array, Array, Array]:
         """The number, start and end of each token of the text."""
-        known = len(self._runs)
-        runs = np.array(list(map(self._runs.__getitem__, text.split())), np.intp)
-        for run in self._runs.since(known):
-            for token, start, end in self._cut(run):
-                self._run_tokens.extend((self.number(token), start, end))
-            self._run_bounds.append(len(self._run_tokens) // 3)
-        is_space = _IS_SPACE.take(np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip")
-        bounds = np.frombuffer(self._run_bounds, np.int32)
-        firsts = bounds[runs]
-        counts = bounds[runs + 1] - firsts
-        numbers, starts, ends = np.frombuffer(self._run_tokens, np.int32).reshape(-1, 3)[ranges(firsts, counts)].T
-        offsets = np.repeat(np.flatnonzero(is_space[:-1] > is_space[1:]), counts)
-        return numbers.astype(np.intp), offsets + starts, offsets + ends
+        numbers, starts, ends = self._runs.split(text)
+        return numbers, starts, ends

@@ -11,6 +11,7 @@ from conch_tools.text.batch import Spans, Tokenizer
 from conch_tools.text.phrase_table import PhraseTable, key_hashes
 from conch_tools.text.records import Mentions, add_neighbours, by_sentence, rebuild, span_records
 from conch_tools.text.sentences import split_sentences
+from conch_tools.text.tokens import Lexicon, tokens_of
 
 NOTES = st.lists(st.sampled_from(["a", "b", "c", "E", "coli", ".", " ", " ", "\n", "İ", "\u3000"]), max_size=40).map(
     "".join
@@ -29,6 +30,28 @@ def test_tokens_lie_at_their_offsets(notes):
     assert [batch.text[start:end] for start, end in zip(batch.starts, batch.ends, strict=True)] == batch.written()
     for sentence, part in zip(batch.sentences, batch.parts(), strict=True):
         assert "".join(batch.written()[part]) == "".join(sentence["text"].split())
+
+
+def vowels_thrice(run):
+    """A cut that can give no token, or more tokens than the run has characters."""
+    return [(own.upper(), n, n + 1) for n, own in enumerate(run) if own in "aeiou"] * 3
+
+
+@given(
+    st.lists(st.text() | st.text("ab.é\ud800😀 \t\x1f\x85\u3000\ufeff\0")), st.sampled_from([tokens_of, vowels_thrice])
+)
+def test_a_lexicon_gives_the_tokens_of_each_run_and_cuts_it_once(texts, cut):
+    asked = []
+    lexicon = Lexicon(lambda run: asked.append(run) or cut(run))
+    texts = [*texts, " ".join(f"a{n}" for n in range(600)), *texts]  # which makes the hash table grow
+    for text in texts:
+        numbers, starts, ends = lexicon.split(text)
+        assert list(zip(lexicon.table(batches.as_written)[numbers], starts, ends, strict=True)) == [
+            (token, run.start() + start, run.start() + end)
+            for run in re.finditer(r"\S+", text)
+            for token, start, end in cut(run[0])
+        ]
+    assert asked == list(dict.fromkeys(" ".join(texts).split()))
 
 
 def test_a_genus_keeps_its_stop():
@@ -60,6 +83,20 @@ def test_a_phrase_table_finds_what_a_regular_expression_does(phrases, notes):
         (batch.starts[a], batch.ends[b - 1], " ".join(phrases[n])) for a, b, n in zip(first, stop, value, strict=True)
     ]
     assert found == [(*match.span(), match[0]) for match in re.finditer(pattern, batch.text)]
+
+
+@given(PHRASES, st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=12), max_size=3))
+def test_a_phrase_table_finds_every_match_inside_a_cell_and_the_longest_first(phrases, cells):
+    batch = batch_of("\t".join(map(" ".join, cells)))
+    matches = PhraseTable.of((own, n) for n, own in enumerate(phrases)).find(batch, batch.lexicon.table(key_hashes))
+    tokens = [(token, n) for n, cell in enumerate(cells) for token in cell]
+    assert list(zip(*matches, strict=True)) == [
+        (first, stop, phrases.index(phrase))
+        for first in range(len(tokens))
+        for stop in range(len(tokens), first, -1)
+        if (phrase := tuple(token for token, _ in tokens[first:stop])) in phrases
+        and tokens[first][1] == tokens[stop - 1][1]
+    ]
 
 
 @given(st.lists(NOTES, max_size=3), st.data())
