@@ -11,8 +11,9 @@ from conch_tools.errors import InputError, UsageError, is_out_of_memory, is_plai
 from conch_tools.formats.layout import Markup, NoteLayout
 from conch_tools.reporting import Repairs
 from conch_tools.schema import Note
-from conch_tools.storage.streams import STDIN, UNDECODED, not_text, place
+from conch_tools.storage.streams import STDIN, not_text, place, undecoded_at
 from conch_tools.storage.tables import Row, Table, column_name, listed_columns, read_table
+from conch_tools.text.regexes import lazy_regex
 
 # In order of preference. They include MIMIC's and OMOP's names.
 ID_COLUMNS = ("id", "note_id", "noteid", "row_id", "doc", "doc_id", "document_id", "report_id")
@@ -20,7 +21,7 @@ TEXT_COLUMNS = ("text", "note_text", "notetext", "note", "report_text")
 NAME_THE_TEXT = "name the column that holds the notes with --text-field"
 PARQUET_ROWS = 256  # at a time
 
-_LINE_NUMBER = re.compile(r"\s*-?\d{1,15}(\.\d+)?([Ee]\+?0?\d)?\s*")
+_LINE_NUMBER = lazy_regex(r"\s*-?\d{1,15}(\.\d+)?([Ee]\+?0?\d)?\s*")
 
 
 class Source(NamedTuple):
@@ -103,7 +104,7 @@ def row_note(row: dict[str, Any], columns: Columns, fallback_id: str, where: str
 
 def bad_row(row: dict[str, Any], layout: NoteLayout, fallback_id: str, error: str) -> BadNote:
     doc = row.get(_choose({column_name(name): name for name in row}, layout.id_field, ID_COLUMNS) or "")
-    usable = type(doc) in (str, int) and 0 < len(str(doc)) < 100 and not UNDECODED.search(str(doc))
+    usable = type(doc) in (str, int) and 0 < len(str(doc)) < 100 and undecoded_at(str(doc)) is None
     return BadNote(str(doc) if usable else fallback_id, error)
 
 

@@ -1,5 +1,6 @@
 """Notes from JSON: an object a line, FHIR resources, or the sentences that conch-tokenize writes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -35,7 +36,7 @@ def json_notes(source: Source, pieces: Iterator[str]) -> Iterator[RawNote | Sent
         try:
             if undecoded_at(line) is not None:
                 with suppress(InputError):
-                    row = parse_object(UNDECODED.sub("?", line))  # for its id
+                    row = parse_object(re.sub(UNDECODED, "?", line))  # for its id
                 raise InputError(not_text(layout.encoding))
             row = parse_object(line)
             if "tokens" in row and "doc" in row:

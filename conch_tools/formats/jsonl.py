@@ -3,20 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from itertools import filterfalse
+from itertools import chain, filterfalse, groupby, repeat, starmap
 from pathlib import Path
-from typing import (
-    Any,
-    BinaryIO,
-    TypeVar,
-    cast,
-)
+from typing import Any, BinaryIO, Required, TypedDict, TypeVar, cast
 
 import orjson
 
 from conch_tools.errors import InputError
 from conch_tools.schema import FIELDS, PAUSE, SPAN_FIELDS, Span, is_placeholder, json_types
-from conch_tools.storage.streams import place, read_text, split_lines
+from conch_tools.storage.streams import only_text, place, read_line_blocks, split_lines
 
 Parsed = TypeVar("Parsed")
 
@@ -31,12 +26,11 @@ _TYPE_NAMES = {
     float: "a number",
     bool: "a boolean",
 }
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def numbered_lines(pieces: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(pieces: Iterable[str], name: str, first: int = 1) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers, and PAUSE wherever a pipe pauses."""
-    number = 0
+    number = first - 1
     for lines in split_lines(pieces, name):
         if not lines:
             yield PAUSE
@@ -46,9 +40,11 @@ def numbered_lines(pieces: Iterable[str], name: str) -> Iterator[tuple[int, str]
                 yield number, line
 
 
-def parse_objects(pieces: Iterable[str], name: str, convert: Callable[[dict[str, Any]], Parsed]) -> Iterator[Parsed]:
+def parse_objects(
+    pieces: Iterable[str], name: str, convert: Callable[[dict[str, Any]], Parsed], first_line: int = 1
+) -> Iterator[Parsed]:
     """One record for each line of JSON. An InputError from `convert` gains the file and line."""
-    for numbered in numbered_lines(pieces, name):
+    for numbered in numbered_lines(pieces, name, first_line):
         try:
             record = convert(parse_object(numbered[1])) if numbered else PAUSE
         except InputError as error:
@@ -77,7 +73,7 @@ def _lenient_json(line: str) -> object:
     try:
         parsed = json.loads(line, parse_int=integer, parse_constant=lambda _: None)
         if "\\ud" in line or "\\uD" in line:
-            parsed = json.loads(_SURROGATE.sub("\ufffd", json.dumps(parsed, ensure_ascii=False)))
+            parsed = json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(parsed, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
     return parsed
@@ -93,21 +89,27 @@ def _is_deep(fields: dict[str, Any]) -> bool:
 
 
 @cache
-def _type_check() -> Callable[[dict[str, Any]], str | None]:
-    """Make the test that gives the first field whose value, to any depth, is not of its declared type."""
+def _record_type(*needed: str) -> Any:
+    """The type, for msgspec, of a record with these fields. Parsing by it drops the fields that we do not know."""
+    hints = {name: hint if field.checked else Any for name, (hint, field) in FIELDS.items()}
+    hints |= {name: Required[hints[name]] for name in needed}
+    return cast("Any", TypedDict)("Record", hints, total=False)
+
+
+def _wrong_field(fields: dict[str, Any]) -> str | None:
+    """The first field whose value, to any depth, is not of its declared type."""
     import msgspec
 
-    checked = [(name, hint, None) for name, (hint, field) in FIELDS.items() if field.checked]
-    record = msgspec.defstruct("Record", checked, gc=False)
+    try:
+        msgspec.convert(fields, _record_type())
+    except msgspec.ValidationError as error:  # its message ends in a path, such as `$.left[0]`
+        return str(re.findall(r"`\$\.(\w+)", str(error))[-1])
+    return None
 
-    def wrong_field(fields: dict[str, Any]) -> str | None:
-        try:
-            msgspec.convert(fields, record)
-        except msgspec.ValidationError as error:  # its message ends in a path, such as `$.left[0]`
-            return str(re.findall(r"`\$\.(\w+)", str(error))[-1])
-        return None
 
-    return wrong_field
+def _offsets_fit(fields: Mapping[str, Any]) -> bool:
+    start, end = fields["start"], fields["end"]
+    return 0 <= start <= end and ("text" not in fields or len(fields["text"]) == end - start)
 
 
 def check_fields(fields: dict[str, Any], needs: Mapping[str, str]) -> None:
@@ -115,12 +117,11 @@ def check_fields(fields: dict[str, Any], needs: Mapping[str, str]) -> None:
     if not needs.keys() <= fields.keys():
         missing = next(field for field in needs if field not in fields)
         raise InputError(f'the record has no "{missing}"; {needs[missing]}')
-    if field := _type_check()(fields):
+    if field := _wrong_field(fields):
         types = json_types(FIELDS[field][0])
         fault = "holds an item of the wrong type" if type(fields[field]) in types else f"is not {_TYPE_NAMES[types[0]]}"
         raise InputError(f'"{field}" {fault}; see conch-spans(5)')
-    length = fields["end"] - fields["start"]
-    if fields["start"] < 0 or length < 0 or ("text" in fields and len(fields["text"]) != length):
+    if not _offsets_fit(fields):
         raise InputError('"start" and "end" do not fit "text"; count code points from 0, with the end excluded')
 
 
@@ -134,6 +135,7 @@ def read_spans(
 
     The records that only carry a sentence to conch-link are no spans, and come only if `placeholders` is set.
     """
+    name = place(path)
 
     def convert(fields: dict[str, Any]) -> Span:
         check_fields(fields, needs)
@@ -142,13 +144,39 @@ def read_spans(
             check(span)
         return span
 
-    spans = parse_objects(read_text(path), place(path), convert)
+    def parse(line: int, block: bytes) -> Iterable[Span]:
+        if not block:
+            return [PAUSE]
+        if spans := _parse_at_once(block, needs, check):
+            return spans
+        text = only_text([block.decode(errors="surrogateescape")], name, "utf-8", line)
+        return parse_objects(text, name, convert, line)
+
+    spans = chain.from_iterable(starmap(parse, read_line_blocks(path)))
     return spans if placeholders else filterfalse(is_placeholder, spans)
 
 
+def _parse_at_once(block: bytes, needs: Iterable[str], check: Callable[[Span], None] | None) -> list[Span] | None:
+    """Parse and check lines that are just as a stage writes them. None if any is not, and so needs a closer look."""
+    import msgspec
+
+    try:
+        spans: list[Span] = msgspec.json.Decoder(_record_type(*needs)).decode_lines(block)
+        # Giving back the same bytes shows that no field was dropped, and that every value can be written again.
+        if orjson.dumps(spans)[1:-1] != block[:-1].replace(b"\n", b",") or not all(map(_offsets_fit, spans)):
+            return None
+        if check:
+            for span in spans:
+                check(span)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, orjson.JSONEncodeError, InputError):
+        return None
+    return spans
+
+
 def write_records(records: Iterable[Mapping[str, Any]], out: BinaryIO) -> None:
-    for record in records:
-        if record is PAUSE:
-            out.flush()
+    """A line for each record. PAUSE, which is the only empty one, flushes them."""
+    for are_records, run in groupby(records, bool):
+        if are_records:
+            out.writelines(map(orjson.dumps, run, repeat(None), repeat(orjson.OPT_APPEND_NEWLINE)))
         else:
-            out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+            out.flush()

@@ -1,7 +1,6 @@
 """The compose stage: a vector for each span, from the vectors of its words and of their context."""
 
-from base64 import b64encode
-from binascii import a2b_base64
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from conch_tools.index.vectors.arithmetic import arithmetic_of, combine_rows, co
 from conch_tools.index.vectors.models import Composition
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import warn
-from conch_tools.schema import ENGLISH, SPAN_FIELDS, Span, batches
+from conch_tools.schema import ENGLISH, SPAN_FIELDS, Span, batches, is_placeholder
 from conch_tools.storage.matrices import Floats
 from conch_tools.text.words import words
 
@@ -36,7 +35,7 @@ def compose(
         else:
             encoded = encode_vectors(composed(batch, vectors, how))
         for span, vector in zip(batch, encoded, strict=True):
-            span["vector"], span["space"] = vector, space
+            span["vector"], span["space"] = "" if is_placeholder(span) else vector, space
         yield from batch
         yield from then
 
@@ -90,7 +89,7 @@ def _without_shorthand(spans: Iterable[Span], language: str) -> Iterator[Span]:
 
 
 def encode_vectors(rows: Floats) -> list[str]:
-    return [b64encode(row).decode() for row in rows.astype("<f2")]
+    return [b2a_base64(row, newline=False).decode() for row in rows.astype("<f2")]
 
 
 def decode_vectors(encoded: Sequence[str], dimensions: int) -> Floats:

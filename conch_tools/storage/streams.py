@@ -2,12 +2,10 @@
 
 import codecs
 import errno
-import gzip
 import os
 import re
 import select
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,7 +17,7 @@ STDIN = Path("-")
 BLOCK_BYTES = 1 << 18
 PAUSE_SECONDS = 0.05
 MAX_LINE_CHARACTERS = 128_000_000
-UNDECODED = re.compile("[\0\ud800-\udfff]")
+UNDECODED = "[\0\ud800-\udfff]"  # a pattern
 
 # How the files begin that are mistaken for text, with what to do about each.
 _NOT_TEXT = {
@@ -52,6 +50,9 @@ def read_blocks(path: Path) -> Iterator[bytes]:
     if path == STDIN:
         yield from _read_descriptor(sys.stdin.fileno())
     elif path.suffix.lower() == ".gz":
+        import gzip
+        import zlib
+
         with gzip.open(path) as unzipped:
             try:
                 yield from iter(lambda: unzipped.read(BLOCK_BYTES), b"")
@@ -96,8 +97,8 @@ def _decoded(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]
         raise InputError(f"{name}: {not_text(encoding)}") from None
 
 
-def only_text(pieces: Iterable[str], name: str, encoding: str) -> Iterator[str]:
-    line = 1
+def only_text(pieces: Iterable[str], name: str, encoding: str, line: int = 1) -> Iterator[str]:
+    """Refuse the first piece that is not text. `line` is the number of the line on which the pieces start."""
     for piece in pieces:
         if (position := undecoded_at(piece)) is not None:
             line += piece.count("\n", 0, position)
@@ -108,9 +109,9 @@ def only_text(pieces: Iterable[str], name: str, encoding: str) -> Iterator[str]:
 
 def undecoded_at(text: str) -> int | None:
     with suppress(UnicodeError):
-        if b"\0" not in text.encode():  # many times quicker than the pattern
+        if "\0" not in text and (text.isascii() or text.encode()):  # many times quicker than the pattern
             return None
-    return next((match.start() for match in UNDECODED.finditer(text)), None)
+    return next((match.start() for match in re.finditer(UNDECODED, text)), None)
 
 
 def not_text(encoding: str) -> str:
@@ -152,9 +153,32 @@ def split_lines(pieces: Iterable[str], name: str) -> Iterator[list[str]]:
         unfinished.append(rest)
         length += len(rest)
         if length > MAX_LINE_CHARACTERS:
-            raise InputError(f"{name}, line {count + 1}: longer than {MAX_LINE_CHARACTERS:,} characters; split it")
+            raise _too_long(name, count + 1)
     if length:
         yield ["".join(unfinished)]
+
+
+def read_line_blocks(path: Path) -> Iterator[tuple[int, bytes]]:
+    """Runs of whole lines, undecoded, each after the number of its first line. An empty run is a pipe's pause."""
+    unfinished, line = bytearray(), 1
+    for block in _refusing_binary(read_blocks(path), place(path)):
+        # A line with a NUL is no text, so its end is not waited for.
+        end = len(block) if b"\0" in block else block.rfind(b"\n") + 1
+        if end:
+            yield line, b"".join([unfinished, memoryview(block)[:end]])
+            unfinished.clear()
+            line += block.count(b"\n")
+        elif not block:
+            yield line, b""
+        unfinished += block[end:]
+        if len(unfinished) > MAX_LINE_CHARACTERS:
+            raise _too_long(place(path), line)
+    if unfinished:
+        yield line, bytes(unfinished)
+
+
+def _too_long(name: str, line: int) -> InputError:
+    return InputError(f"{name}, line {line}: longer than {MAX_LINE_CHARACTERS:,} characters; split it")
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
