@@ -7,7 +7,6 @@ from typing import Protocol
 import numpy as np
 
 from conch_tools.mentions.network import NetworkFinder
-from conch_tools.mentions.patterns import PatternFinder, joints
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.schema import ENGLISH, PAUSE, WINDOW, Sentence, Span
 from conch_tools.text.abbreviations import Abbreviations, Definitions, english_shorthand, read_abbreviations
@@ -29,11 +28,7 @@ class Chunker:
     """Everything that the stage loads."""
 
     def __init__(self, settings: FinderSettings, finder: Finder | None = None) -> None:
-        self.finder: Finder = finder or (
-            NetworkFinder.load(settings.finder)
-            if settings.uses_network
-            else PatternFinder(settings.chunker, settings.grammar)
-        )
+        self.finder = finder or _finder(settings)
         self.window, self.headings = settings.window, load_headings(settings.sections)
         site = read_abbreviations(settings.abbreviations) if settings.abbreviations else []
         self.abbreviations = Abbreviations(site, english_shorthand() if self.finder.language == ENGLISH else [])
@@ -47,11 +42,16 @@ class Chunker:
                 batch.take_given_tokens()
             self.abbreviations.mark(batch, defined)
             spans = self.finder.find(batch)
-            records = span_records(batch, spans)
-            if self.finder.is_network:
-                for record in records:
-                    record["finder"] = True
-            yield Mentions(batch, spans, records)
+            shared = {"finder": True} if self.finder.is_network else {}
+            yield Mentions(batch, spans, span_records(batch, spans, **shared))
+
+
+def _finder(settings: FinderSettings) -> Finder:
+    if settings.uses_network:
+        return NetworkFinder.load(settings.finder)
+    from conch_tools.mentions.patterns import PatternFinder
+
+    return PatternFinder(settings.chunker, settings.grammar)
 
 
 def chunk(sentences: Iterable[Sentence], chunker: Chunker, every_sentence: bool = False) -> Iterator[Span]:
@@ -69,6 +69,8 @@ def chunk(sentences: Iterable[Sentence], chunker: Chunker, every_sentence: bool 
         if chunker.finder.is_network:
             add_neighbours(mentions)
         else:
+            from conch_tools.mentions.patterns import joints
+
             for record, joint in zip(records, joints(records, spans.sentence.tolist()), strict=True):
                 if joint:
                     record["joint"] = joint
@@ -89,9 +91,7 @@ def _with_placeholders(mentions: Mentions) -> tuple[Spans, list[Span]]:
     batch, spans, _ = mentions
     bare = np.flatnonzero(np.bincount(spans.sentence, minlength=len(batch.sentences)) == 0)
     empty = Spans(bare, batch.offsets[bare], batch.offsets[bare], batch.bounds[bare], batch.bounds[bare])
-    placeholders = span_records(batch, empty, expand=False)
-    for record in placeholders:
-        record["head"], record["finder"] = "", True
+    placeholders = span_records(batch, empty, expand=False, finder=True, head="")
     both = Spans._make([*map(np.concatenate, zip(spans[:5], empty[:5], strict=True)), (), (), ()])
     order, records = np.argsort(both.sentence, kind="stable"), [*mentions.written(), *placeholders]
     return both.where(order), [records[n] for n in order.tolist()]

@@ -192,7 +192,7 @@ class Spans(NamedTuple):
         return cls(batch.sentence_of[first], batch.starts[first], batch.ends[stop - 1], first, stop)
 
     @classmethod
-    def of_offsets(cls, batch: Batch, start: Sequence[int], end: Sequence[int]) -> Self:
+    def of_offsets(cls, batch: Batch, start: Array | Sequence[int], end: Array | Sequence[int]) -> Self:
         starts, ends = np.array(start, np.intp), np.array(end, np.intp)
         sentence = np.searchsorted(batch.offsets, starts, "right") - 1
         first, stop = np.searchsorted(batch.ends, starts, "right"), np.searchsorted(batch.starts, ends)

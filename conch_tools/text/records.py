@@ -1,13 +1,15 @@
 """Between batches and span records: the adapter at the edge of every command."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice, product
-from typing import Any, NamedTuple, cast
+from itertools import islice, pairwise, product
+from operator import add, itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conch_tools.errors import InputError
 from conch_tools.schema import PAUSE, Located, Sentence, Span, is_placeholder, role_of
+from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import BATCH_SENTENCES, Abbreviation, Batch, Spans, Tokenizer
 from conch_tools.text.spacing import nonspace_length
 
@@ -15,6 +17,8 @@ MAX_SENSES = 8
 _PLACE = frozenset(["doc", "start", "end", "text", "nonspace_start", "section"])
 _NOT_FOR_SPANS = _PLACE | {"last"} | (Sentence.__annotations__.keys() - Located.__annotations__.keys())
 _NOT_FOR_SENTENCES = _PLACE | {"last"} | (Span.__annotations__.keys() - Located.__annotations__.keys())
+
+_Place = list[Any]  # a mention's start, end and role in its sentence, as `neighbours` has them
 
 
 class Mentions(NamedTuple):
@@ -28,35 +32,58 @@ class Mentions(NamedTuple):
         return list(filter(None, self.records))
 
 
-def span_records(batch: Batch, spans: Spans, expand: bool = True) -> list[Span]:
-    """A record for each span, with what its sentence hands down, its label if it has one, and its expansion."""
-    text, shifts = batch.text, batch.shifts.data
-    records: list[Span] = []
-    current = counted = nonspace = -1
-    for number, start, end in zip(spans.sentence.tolist(), spans.start.tolist(), spans.end.tolist(), strict=True):
-        if number != current:
-            sentence, shift, current = batch.sentences[number], shifts[number], number
-            counted, nonspace = sentence["start"] - shift, sentence.get("nonspace_start", 0)
-            handed = _only(sentence, _NOT_FOR_SPANS) if len(sentence) > len(_PLACE) else None
-        counted, nonspace = start, nonspace + nonspace_length(text[counted:start])
-        record: Span = {
-            "doc": sentence["doc"],
-            "start": start + shift,
-            "end": end + shift,
-            "text": text[start:end],
-            "nonspace_start": nonspace,
-            "sentence": sentence["text"],
-            "sentence_start": sentence["start"],
-            "section": sentence.get("section"),
-        }
-        if handed:
-            record.update(handed)
-        records.append(record)
-    for record, label, confidence in zip(records, spans.labels, spans.confidence, strict=False):
-        record["label"], record["confidence"] = label, confidence
+def span_records(batch: Batch, spans: Spans, expand: bool = True, **shared: Any) -> list[Span]:
+    """A record for each span, with what its sentence hands down, its label if it has one, and its expansion.
+
+    `shared` has further fields, which are the same in all.
+    """
+    if not len(spans.start):
+        return []
+    sentences = list(map(batch.sentences.__getitem__, spans.sentence.tolist()))
+    shifts, text = batch.shifts[spans.sentence], batch.text
+    columns: dict[str, Iterable[Any]] = {
+        "doc": map(itemgetter("doc"), sentences),
+        "start": (spans.start + shifts).tolist(),
+        "end": (spans.end + shifts).tolist(),
+        "text": [text[start:end] for start, end in zip(spans.start.tolist(), spans.end.tolist(), strict=True)],
+        "nonspace_start": _nonspace_starts(batch, spans, sentences),
+        "sentence": map(itemgetter("text"), sentences),
+        "sentence_start": map(itemgetter("start"), sentences),
+        "section": [sentence.get("section") for sentence in sentences],
+    }
+    if len(spans.confidence):
+        columns |= {"label": spans.labels, "confidence": spans.confidence}
+    # The copy of a dictionary has room for all its keys, whereas a new one has to grow.
+    blank: Any = dict.fromkeys(columns) | shared
+    records: list[Any] = [blank.copy() for _ in sentences]
+    for field, values in columns.items():
+        for record, value in zip(records, values, strict=True):
+            record[field] = value
+    unwanted = _NOT_FOR_SPANS.union(blank)
+    for record, sentence in zip(records, sentences, strict=True):
+        if len(sentence) > len(_PLACE):
+            record.update(_only(sentence, unwanted))
     if expand:
         _add_expansions(batch, spans, records)
     return records
+
+
+def _nonspace_starts(batch: Batch, spans: Spans, sentences: Sequence[Sentence]) -> list[int]:
+    """Count on from the start of each span's sentence."""
+    offsets = batch.offsets[spans.sentence]
+    low = offsets.min()
+    spaces = _space_offsets(batch.text[low : spans.start.max()]) + low
+    counts = spans.start - offsets - (np.searchsorted(spaces, spans.start) - np.searchsorted(spaces, offsets))
+    return list(map(add, [sentence.get("nonspace_start", 0) for sentence in sentences], counts.tolist()))
+
+
+def _space_offsets(text: str) -> Array:
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    is_space = codes == ord(" ")
+    for code in set(codes[(codes < ord(" ")) | (codes > ord("~"))].tolist()):
+        if not nonspace_length(chr(code)):
+            is_space |= codes == code
+    return np.flatnonzero(is_space)
 
 
 def _only(record: Mapping[str, Any], unwanted: frozenset[str]) -> Any:
@@ -102,16 +129,14 @@ def add_neighbours(mentions: Mentions) -> None:
     batch, spans, records = mentions
     offsets = batch.offsets[spans.sentence]
     places = list(zip((spans.start - offsets).tolist(), (spans.end - offsets).tolist(), spans.labels, strict=True))
-    for _, group in groupby(range(len(records)), spans.sentence.tolist().__getitem__):
-        numbers = list(group)
-        neighbours: list[Any] = places[numbers[0] : numbers[-1] + 1]
-        for n in numbers:
-            record = records[n]
-            if record and "sentence" in record:
-                if len(numbers) > 1 or len(record["text"]) < places[n][1] - places[n][0]:
-                    record["neighbours"] = neighbours
-                else:
-                    record.pop("neighbours", None)
+    bounds = np.searchsorted(spans.sentence, np.arange(len(batch.offsets))).tolist()
+    of_sentence: list[Any] = [places[low:high] for low, high in pairwise(bounds)]
+    for record, number, (start, end, _) in zip(records, spans.sentence.tolist(), places, strict=True):
+        if record and "sentence" in record:
+            if len(of_sentence[number]) > 1 or len(record["text"]) < end - start:
+                record["neighbours"] = of_sentence[number]
+            elif "neighbours" in record:
+                del record["neighbours"]
 
 
 def by_sentence(records: Iterable[Span], wait: bool) -> Iterator[list[Span]]:
@@ -148,17 +173,31 @@ def sentence_of(records: Sequence[Span]) -> Sentence:
     """The sentence of some records. Those that lack one, or that do not fit theirs, have only their own words."""
     first = records[0]
     text, start = first.get("sentence", ""), first.get("sentence_start", -1)
-    if not all(0 <= start <= own["start"] and text.startswith(own["text"], own["start"] - start) for own in records):
-        text, start = "", first["start"]
-        for own in records:
-            text = text.ljust(own["start"] - start) + own["text"][max(start + len(text) - own["start"], 0) :]
-    sentence: Sentence = {"doc": first["doc"], "start": start, "end": start + len(text), "text": text}
+    for own in records:
+        if not (0 <= start <= own["start"] and text.startswith(own["text"], own["start"] - start)):
+            text, start = _own_words(records), first["start"]
+            break
+    end = start + len(text)
+    sentence: Sentence = {
+        "doc": first["doc"],
+        "start": start,
+        "end": end,
+        "text": text,
+        "section": first.get("section"),
+    }
     if "nonspace_start" in first:
         sentence["nonspace_start"] = first["nonspace_start"] - nonspace_length(text[: first["start"] - start])
-    sentence["section"] = first.get("section")
-    if not first.keys() <= _NOT_FOR_SENTENCES:
+    if not _NOT_FOR_SENTENCES.issuperset(first):
         sentence.update(_only(first, _NOT_FOR_SENTENCES))
     return sentence
+
+
+def _own_words(records: Sequence[Span]) -> str:
+    """The records' texts in their places, with spaces between."""
+    text, start = "", records[0]["start"]
+    for own in records:
+        text = text.ljust(own["start"] - start) + own["text"][max(start + len(text) - own["start"], 0) :]
+    return text
 
 
 def rebuild(records: Iterable[Span], tokenizer: Tokenizer, wait: bool = False) -> Iterator[Mentions]:
@@ -175,40 +214,53 @@ def rebuild(records: Iterable[Span], tokenizer: Tokenizer, wait: bool = False) -
 
 
 def _mentions(groups: Sequence[list[Span]], batch: Batch) -> Mentions:
-    rows: list[tuple[int, int, str | None, Span | None]] = []
-    for group, sentence, offset in zip(groups, batch.sentences, batch.offsets.tolist(), strict=False):
-        shift = offset - sentence["start"]
-        own = [(r["start"] + shift, r["end"] + shift, role_of(r), r) for r in group if not is_placeholder(r)]
-        rows += _with_neighbours(own, group[0]["neighbours"], offset, sentence) if "neighbours" in group[0] else own
-    starts, ends, roles, records = zip(*rows, strict=True) if rows else ((), (), (), ())
-    return Mentions(batch, Spans.of_offsets(batch, starts, ends)._replace(labels=roles), records)
+    places: list[_Place] = []
+    records: list[Span | None] = []
+    bounds = [0]
+    for group, sentence in zip(groups, batch.sentences, strict=True):
+        offset, low = sentence["start"], bounds[-1]
+        for record in group:
+            if record["text"] or not is_placeholder(record):
+                places.append([record["start"] - offset, record["end"] - offset, role_of(record)])
+                records.append(record)
+        if "neighbours" in group[0] and group[0]["neighbours"] != places[low:]:
+            places[low:], records[low:] = _with_neighbours(places[low:], records[low:], group[0], sentence)
+        bounds.append(len(records))
+    starts, ends, roles = zip(*places, strict=True) if places else ((), (), ())
+    offsets = np.repeat(batch.offsets[:-1], np.diff(bounds))
+    spans = Spans.of_offsets(batch, offsets + np.array(starts, np.intp), offsets + np.array(ends, np.intp))
+    return Mentions(batch, spans._replace(labels=roles), records)
 
 
-def _with_neighbours(rows: Sequence[Any], neighbours: list[list[Any]], offset: int, sentence: Sentence) -> list[Any]:
-    """Each record takes the place of the neighbour that holds it."""
+def _with_neighbours(
+    places: Sequence[_Place], records: Sequence[Span | None], first: Span, sentence: Sentence
+) -> tuple[list[_Place], list[Span | None]]:
+    """Add the `first` record's neighbours, without records. Each record takes the place of the one that holds it."""
+    neighbours = first.get("neighbours", [])
     try:
-        others = {(start + offset, end + offset): role for start, end, role in neighbours}
+        others = {(start, end): role for start, end, role in neighbours}
         fits = all(type(start) is type(end) is int and 0 <= start <= end for start, end, _ in neighbours)
     except (TypeError, ValueError):
         fits = False
     if not fits:
         raise InputError('a record\'s "neighbours" are not lists of start, end and role; see conch-spans(5)')
-    placed = []
-    for start, end, role, record in rows:
+    rows: list[tuple[_Place, Span | None]] = []
+    for (start, end, role), record in zip(places, records, strict=True):
         if (start, end) not in others:
             start, end = next(((a, b) for a, b in others if a <= start and end <= b), (start, end))
         others.pop((start, end), None)
-        placed.append((start, end, role, record))
-    last = offset + len(sentence["text"])
-    placed += [(start, end, cast("str | None", role), None) for (start, end), role in others.items() if end <= last]
-    return sorted(placed, key=lambda row: row[0])
+        rows.append(([start, end, role], record))
+    rows += [([start, end, role], None) for (start, end), role in others.items() if end <= len(sentence["text"])]
+    rows.sort(key=lambda row: row[0][0])
+    return [place for place, _ in rows], [record for _, record in rows]
 
 
 def taken_out(records: Sequence[Span], sentence: Sentence) -> list[tuple[int, int]]:
     """The start and end of each mention of the sentence whose record a filter has taken out."""
-    rows = [(own["start"], own["end"], None, own) for own in records]
-    placed = _with_neighbours(rows, records[0].get("neighbours", []), sentence["start"], sentence)
-    return [(start, end) for start, end, _, record in placed if record is None]
+    offset = sentence["start"]
+    own = [[record["start"] - offset, record["end"] - offset, None] for record in records]
+    rows = zip(*_with_neighbours(own, records, records[0], sentence), strict=True)
+    return [(start + offset, end + offset) for (start, end, _), record in rows if record is None]
 
 
 def flatten(batches: Iterable[Mentions]) -> Iterator[Span]:

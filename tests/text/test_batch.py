@@ -121,3 +121,11 @@ def test_a_pause_splits_no_sentence_that_is_waited_for():
     second = first | {"start": 2, "end": 3, "last": True}
     assert list(by_sentence([first, PAUSE, second, PAUSE], wait=True)) == [[], [first, second], []]
     assert list(by_sentence([first, PAUSE, second], wait=False)) == [[first], [], [second]]
+
+
+@given(st.lists(st.text("ab. \n\t\xa0\u3000\ufeff\x1fé", max_size=30), max_size=3))
+def test_a_record_counts_the_non_space_characters_before_it(notes):
+    batch = batch_of(*notes)
+    for record in span_records(batch, Spans.of_offsets(batch, batch.starts, batch.ends)):
+        before = notes[int(record["doc"])][: record["start"]]
+        assert record["nonspace_start"] == sum(not char.isspace() and char != "\ufeff" for char in before)
