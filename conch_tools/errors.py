@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 # How hnswlib, torch, threading and the dynamic loader report a failed allocation.
-_NO_MEMORY = re.compile(r"not enough memory|out of memory|allocate memory|start new thread|failed to map|bad_alloc")
-_PLAIN_ID = re.compile(r"\S{0,2}|(?=\S*[\d_])\S{3,100}")
+_NO_MEMORY = "not enough memory|out of memory|allocate memory|start new thread|failed to map|bad_alloc"
+_PLAIN_ID = r"\S{0,2}|(?=\S*[\d_])\S{3,100}"
 
 
 class InputError(Exception):
@@ -32,7 +32,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def is_plain_id(doc: str) -> bool:
     """Whether a cell is plainly an id, such as `007` or `10-DS-2`. In a broken table, `HIV` may be a note's word."""
-    return doc.isprintable() and _PLAIN_ID.fullmatch(doc) is not None
+    return doc.isprintable() and re.fullmatch(_PLAIN_ID, doc) is not None
 
 
 def doc_name(doc: str | None) -> str:
@@ -43,7 +43,7 @@ def doc_name(doc: str | None) -> str:
 def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno == errno.ENOMEM
-    named = isinstance(error, RuntimeError | ImportError) and _NO_MEMORY.search(str(error).lower())
+    named = isinstance(error, RuntimeError | ImportError) and re.search(_NO_MEMORY, str(error).lower())
     return isinstance(error, MemoryError) or bool(named)
 
 

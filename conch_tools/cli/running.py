@@ -1,7 +1,7 @@
 """How every command starts and ends: one-line errors, exit statuses, signals and stdout."""
 
+import atexit
 import fcntl
-import gc
 import os
 import re
 import signal
@@ -19,6 +19,8 @@ from conch_tools.errors import UsageError, describe
 from conch_tools.reporting import ConchWarning
 from conch_tools.storage.streams import STDIN, atomic_output
 from conch_tools.text.escaping import visible
+
+_KEPT: list[object] = []
 
 
 def new_app(summary: str | None = None) -> typer.Typer:
@@ -50,9 +52,8 @@ def output(path: Path | None, binary: bool = False) -> AbstractContextManager[Bi
 
 
 def keep_until_exit(loaded: object) -> None:
-    """Freeing a stage's caches, object by object, would only delay the exit. `run` freezes this cycle instead."""
-    cycle = [loaded]
-    cycle.append(cycle)
+    """Freeing a stage's caches, object by object, would only delay the exit."""
+    _KEPT.append(loaded)
 
 
 def print_text(text: str) -> None:
@@ -120,9 +121,9 @@ def run(app: typer.Typer) -> NoReturn:
         sys.exit(status)
 
     _plug_closed_streams()
+    atexit.register(_skip_teardown, statuses := list[int]())  # before any library's handler, so that it runs last
     # Stages run side by side, so BLAS threads would only fight them for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(5_000_000, 50, 50)  # the caches hold millions of objects, and hardly any cycle
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     warnings.simplefilter("ignore")  # other libraries' warnings can quote their input
@@ -142,5 +143,14 @@ def run(app: typer.Typer) -> NoReturn:
         fail(2, error)
     except Exception as error:
         fail(1, describe(error))
-    gc.freeze()
+    statuses.append(status or 0)
     sys.exit(status or 0)
+
+
+def _skip_teardown(statuses: list[int]) -> None:
+    """End the process, if the command ran to its end. Python would first free every module, object by object."""
+    for status in statuses:
+        with suppress(OSError):  # the usual exit reports a failed write
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)

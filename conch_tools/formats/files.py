@@ -1,16 +1,16 @@
 """The files that a user's paths name, and the ids that they give to notes."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from conch_tools.reporting import warn
 from conch_tools.storage.streams import STDIN, ending
+from conch_tools.text.regexes import lazy_regex
 
 _ANNOTATION_ENDINGS = {".ann", ".conf", ".con", ".ast", ".rel"}
 _BOOKKEEPING = {"_SUCCESS", "_metadata", "_common_metadata", "Thumbs.db", "desktop.ini"}
-_ENDING = re.compile(r"\.([a-z][a-z0-9]{0,4}|ndjson|parquet)", re.IGNORECASE)  # unlike that of 12345.2024-01-02
+_ENDING = lazy_regex(r"(?i)\.([a-z][a-z0-9]{0,4}|ndjson|parquet)")  # unlike that of 12345.2024-01-02
 
 
 def note_files(paths: Sequence[Path]) -> Iterator[tuple[str, Path]]:

@@ -12,12 +12,12 @@ from conch_tools.errors import InputError
 from conch_tools.formats import exports
 from conch_tools.formats.exports import ID_COLUMNS, TEXT_COLUMNS, BadNote, RawNote, Source
 from conch_tools.formats.files import note_files
-from conch_tools.formats.json_notes import json_notes
 from conch_tools.formats.layout import MAX_MARKUP_CHARACTERS, Markup, NoteFormat, NoteLayout
 from conch_tools.reporting import Repairs, warn
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.storage.streams import MAX_LINE_CHARACTERS, STDIN, ending, only_text, read_lines, read_text
 from conch_tools.storage.tables import MAX_TITLE_LINES, column_name, guessed_cells
+from conch_tools.text.regexes import lazy_regex
 
 NOTE_SEPARATOR = "\x1e"
 
@@ -33,7 +33,7 @@ _MESSAGES = {
     "HL7 v2 messages": re.compile(r"\A\s*(?:MSH|FHS|BHS)\|\^~"),
     "a CDA document": re.compile(r"<ClinicalDocument[\s>]"),
 }
-_HTML_SIGN = re.compile(r"<br ?/?>|<p>|</(?:p|div|td|li|b|span|font|pre|h[1-6]|body|html)>", re.IGNORECASE)
+_HTML_SIGN = lazy_regex(r"(?i)<br ?/?>|<p>|</(?:p|div|td|li|b|span|font|pre|h[1-6]|body|html)>")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 Record = Note | Sentence | BadNote
@@ -200,6 +200,8 @@ def _read_file(source: Source) -> Iterator[RawNote | Sentence | BadNote]:
     # JSONL starts with a brace and a quote. Notes can start with a brace alone: `{Template} ...`.
     is_json = ending(path) != ".txt" and "".join(opening.split()).startswith('{"')
     if form in (NoteFormat.JSONL, NoteFormat.FHIR) or (form is None and is_json):
+        from conch_tools.formats.json_notes import json_notes
+
         return json_notes(source, pieces)
     if layout.keep or layout.id_field or layout.text_field or layout.line_field:
         raise InputError(f"{source.name}: read as plain text, which has no columns; name its format with --from")
