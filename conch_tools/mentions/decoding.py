@@ -24,6 +24,9 @@ class Decoded(NamedTuple):
     role: Array  # positions in ROLES
     confidence: Array  # the probability of the mention's least sure tag
 
+    def where(self, chosen: Array) -> "Decoded":
+        return Decoded._make(own[chosen] for own in self)
+
 
 def decode(scores: Floats, allowed: Array, parted: Array) -> Decoded:
     """`scores` has a row for each tag and a column for each token. A mention holds only `allowed` tokens, and never

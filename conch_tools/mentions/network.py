@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import contains
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from conch_tools import data
-from conch_tools.mentions.decoding import SINGLE, TAGS, Decoded, decode
-from conch_tools.mentions.features import NEW_CELL, Features, TokenFeatures, WordFeatures
+from conch_tools.mentions.decoding import SINGLE, TAGS, decode
+from conch_tools.mentions.features import NEW_CELL, NEW_SENTENCE, Features, TokenFeatures, WordFeatures
 from conch_tools.schema import ENGLISH, PROBLEM, ROLES
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, group_means
@@ -18,7 +19,7 @@ from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.phrases import WORDS
 
 KIND = model_file.Kind("finder", 1, "conch-train finder")
-_STEP_TOKENS = 768  # about so many go through the layers together, and stay in the processor's cache
+_STEP_TOKENS = 512  # about so many go through the layers together, and stay in the processor's cache
 _LETTERED = re.compile(r"^[^\W\d_]|[^\W\d_].")
 _CERTAIN = 40.0  # log odds
 _BEYOND = 1 << 40  # a row number that is clipped to the last row
@@ -39,7 +40,8 @@ class NetworkFinder:
             (dilation, _on_grid(arrays[f"layers.{n}.weight"]), _in_steps(arrays[f"layers.{n}.bias"]))
             for n, dilation in enumerate(settings["dilations"])
         ]
-        self._by_place = [_in_steps(arrays[name]) for name in TokenFeatures._fields]
+        names, gaps, sections, lead_ins = (_in_steps(arrays[name]) for name in TokenFeatures._fields)
+        self._by_place = names[:, None] + gaps, sections[:, None] + lead_ins  # two rows to add, in place of four
         self._output = _on_grid(arrays["output.weight"]) / _STATE_STEPS
 
     @classmethod
@@ -52,30 +54,40 @@ class NetworkFinder:
 
     def find(self, batch: Batch) -> Spans:
         words, placed = self.features.of_tokens(batch)
-        headings = np.array(["heading" in sentence for sentence in batch.sentences], np.bool_)
-        allowed = ~headings[batch.sentence_of] & (batch.cell_of >= 0)
-        scores = self.scores(batch, words, placed)
-        scores[SINGLE + ROLES.index(PROBLEM), batch.per_token(_is_denial)] += _CERTAIN
-        found = decode(scores, allowed, placed.gaps >= NEW_CELL)
+        is_heading = np.fromiter(map(contains, batch.sentences, repeat("heading")), np.bool_, len(batch.sentences))
+        tokens = np.flatnonzero(np.repeat(~is_heading, np.diff(batch.bounds)))
+        placed = TokenFeatures._make(own[tokens] for own in placed)
+        scores = self.scores(batch, words[tokens], placed)
+        scores[SINGLE + ROLES.index(PROBLEM), batch.per_token(_is_denial)[tokens]] += _CERTAIN
+        found = decode(scores, batch.cell_of[tokens] >= 0, placed.gaps >= NEW_CELL)
+        found = found._replace(first=tokens[found.first], stop=tokens[found.stop - 1] + 1)
         naming = np.concatenate([[0], np.cumsum(batch.per_token(_may_name))])
-        found = Decoded._make(own[naming[found.stop] > naming[found.first]] for own in found)
+        found = found.where(naming[found.stop] > naming[found.first])
         return Spans.of_tokens(batch, found.first, found.stop)._replace(
-            labels=[ROLES[role] for role in found.role.tolist()],
+            labels=np.array(ROLES, object)[found.role].tolist(),
             confidence=found.confidence.astype(np.float64).round(3).tolist(),
         )
 
     def scores(self, batch: Batch, words: Array, placed: TokenFeatures) -> Floats:
-        """A row for each tag, and a column for each token. No token sees beyond its sentence."""
+        """A row for each tag, and a column for each token of some whole sentences. No token sees beyond its own."""
         embedded = batch.lexicon.table(self._embed)
-        reads = {dilation: _half_rows(batch, dilation) for dilation in set(self.settings["dilations"])}
-        cuts = batch.bounds[np.searchsorted(batch.bounds, range(0, len(batch), _STEP_TOKENS))]
-        scores = np.empty((TAGS, len(batch)), np.float32)
-        for first, stop in pairwise(sorted({*cuts.tolist(), len(batch)})):
-            inputs = embedded.take(words[first:stop], axis=0)
-            for table, rows in zip(self._by_place, placed, strict=True):
+        by_place = [
+            (table.reshape(-1, table.shape[2]), rows * table.shape[1] + columns)
+            for table, rows, columns in zip(self._by_place, placed[::2], placed[1::2], strict=True)
+        ]
+        bounds = np.append(np.flatnonzero(placed.gaps == NEW_SENTENCE), len(words))
+        cuts = sorted({*bounds[np.searchsorted(bounds, range(0, len(words), _STEP_TOKENS))].tolist(), len(words)})
+        reads = {dilation: _half_rows(bounds, cuts, dilation) for dilation in set(self.settings["dilations"])}
+        scores = np.empty((TAGS, len(words)), np.float32)
+        for first, stop in pairwise(cuts):
+            states = np.empty((stop - first + 1, embedded.shape[1]), np.float32)
+            states[-1] = 0  # stands for what lies beyond a sentence
+            inputs = embedded.take(words[first:stop], axis=0, out=states[:-1], mode="clip")  # "raise" would buffer
+            for table, rows in by_place:
                 inputs += table.take(rows[first:stop], axis=0)
-            own = {dilation: read[first:stop] - 2 * first for dilation, read in reads.items()}
-            scores[:, first:stop] = self._convolve(inputs, own).T
+            for dilation, weight, bias in self._layers:
+                _convolve(states, reads[dilation][first:stop], weight, bias)
+            scores[:, first:stop] = (states[:-1] @ self._output).T
         scores += self.arrays["output.bias"][:, None]
         return scores
 
@@ -84,17 +96,15 @@ class NetworkFinder:
         means = [group_means(self.arrays[name], *bags) * self.settings["scales"][name] for name, bags in parts]
         return _in_steps(sum(means[1:], means[0]))
 
-    def _convolve(self, inputs: Floats, reads: Mapping[int, Array]) -> Floats:
-        """Residual convolutions of width 3 over whole sentences. `reads` has each dilation's `_half_rows`."""
-        count, width = inputs.shape
-        states = np.zeros((count + 1, width), np.float32)  # the last row stands for what lies beyond a sentence
-        states[:count] = inputs
-        halves = states.reshape(-1, width // 2)
-        for dilation, weight, bias in self._layers:
-            change = halves.take(reads[dilation], axis=0, mode="clip").reshape(count, -1) @ weight
-            change += bias
-            states[:count] += np.rint(np.maximum(change, 0, out=change), out=change)
-        return np.asarray(states[:count] @ self._output, np.float32)
+
+def _convolve(states: Floats, read: Array, weight: Floats, bias: Floats) -> None:
+    """Add a convolution of width 3, after a ReLU, to the states. `read` has the `_half_rows` of all but the last."""
+    halves, own = states.reshape(2 * len(states), -1), states[:-1]
+    changed = halves.take(read, axis=0, mode="clip").reshape(len(read), -1) @ weight
+    changed += bias
+    np.rint(changed, out=changed)
+    changed += own
+    np.maximum(own, changed, out=own)  # several times as quick as a maximum with 0
 
 
 def _in_steps(states: Floats) -> Floats:
@@ -116,12 +126,16 @@ def _is_denial(tokens: list[str]) -> Array:
     return np.array([own.lower() in WORDS["denials"] for own in tokens], np.bool_)
 
 
-def _half_rows(batch: Batch, dilation: int) -> Array:
+def _half_rows(bounds: Array, cuts: list[int], dilation: int) -> Array:
     """What a convolution reads for each token: both halves of its channels, the first half of its left neighbour's,
-    and the second half of its right one's. That saves a third of the arithmetic."""
-    read = np.full((len(batch), 4), _BEYOND)
-    own = 2 * np.arange(len(batch))
-    read[:, 0], read[:, 1] = own, own + 1
-    lefts = np.flatnonzero(batch.sentence_of[:-dilation] == batch.sentence_of[dilation:])
-    read[lefts + dilation, 2], read[lefts, 3] = own[lefts], own[lefts + dilation] + 1
+    and the second half of its right one's. That saves a third of the arithmetic.
+
+    Sentences begin at `bounds`, and rows count from the last of the `cuts`. Both have one more entry, for the end.
+    """
+    sizes = np.diff(cuts).tolist()
+    from_cut = 2 * np.arange(max(sizes, default=0))[:, None] + [0, 1, -2 * dilation, 2 * dilation + 1]
+    read = np.concatenate([from_cut[:size] for size in [0, *sizes]])
+    near_edge = np.arange(dilation)[:, None]
+    read[np.minimum(bounds[:-1] + near_edge, len(read) - 1), 2] = _BEYOND
+    read[np.maximum(bounds[1:] - 1 - near_edge, 0), 3] = _BEYOND
     return read
