@@ -4,6 +4,7 @@ A table's row is one sentence. So is a drug's entry with its directions, and a q
 """
 
 import re
+from itertools import groupby
 
 from conch_tools.text.layout import BOX, MARKER, any_of, cells, has_cells, layout_words
 from conch_tools.text.outline import DRUG_LISTS, Outline
@@ -20,11 +21,14 @@ _CANDIDATE = lazy_regex(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-
 _TITLES, _SHORTENED = layout_words("titles"), layout_words("shortened")
 # A status that has no subject belongs to the sentence before it: `Lasix 20 mg. Stopped in May.`
 _STATUS = lazy_regex(rf" {{1,2}}(?i:(?:{any_of('statuses')})(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))")
+_NO_TITLE = "".join(  # a lookbehind has one length
+    f"(?<!{'|'.join(map(re.escape, titles))})" for _, titles in groupby(sorted(sorted(_TITLES), key=len), len)
+)
 # Most sentences of prose, after any spaces: no mark that could end them comes before a full stop that plainly does.
 ORDINARY = re.compile(
-    r" {0,2}([A-Z][^.!?:•\n(]{6}(?:[^.!?:•\n(]{1,300}+|\.(?=[\da-z,])|\([^.!?:•\n()]{0,40}\)){0,3}+"
-    + "".join(f"(?<!{re.escape(title)})" for title in sorted(_TITLES))
-    + rf"\.)(?= {{1,2}}[A-Z]| {{0,2}}\n)(?!{_STATUS.pattern})"
+    r" {0,2}((?:\d\d?\. {1,2}|)[A-Z][^.!?:•\n(]{6}(?:[^.!?:•\n(]{1,300}+|\.(?=[\da-z,])|\([^.!?:•\n()]{0,40}\)){0,3}+"
+    + _NO_TITLE
+    + rf"\.)(?= {{1,2}}[A-Z]| {{0,2}}\n|\Z)(?!{_STATUS.pattern})"
 )
 _LAST_WORD = lazy_regex(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
 _NEXT_CHARACTER = lazy_regex(r"[ \t]{0,40}(\S)")
@@ -52,11 +56,12 @@ _ENDS_IN_ANSWER = lazy_regex(r"(?:[:?=\t-]|  ) *(?:\w+ )?\w+$")
 def sentence_end(text: str, start: int, column: int, outline: Outline) -> tuple[int, bool]:
     """The end of the sentence that begins at `start`, which is `column` characters into its line, and whether it
     was cut there for its length. The text has no line break but LF."""
-    if (ordinary := ORDINARY.match(text, start)) and outline.is_in_prose():
-        return ordinary.end(), False
+    is_row = outline.header is not None and outline.line.is_row
+    if not is_row and (ordinary := ORDINARY.match(text, start)):
+        if outline.is_in_prose() or not _has_more(text, start, ordinary.end(), outline):
+            return ordinary.end(), False
     limit = min(len(text), start + MAX_SENTENCE)
     line_start, position = start - column, start + 1
-    is_row = outline.header is not None and outline.line.is_row
     while (match := _CANDIDATE.search(text, position, limit + 5)) and (position := match.end()) <= limit:
         at = match.start()
         mark = text[at]

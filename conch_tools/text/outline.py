@@ -4,59 +4,36 @@ Each decision rests on the current line and those before it, so a note can be re
 """
 
 import re
-from typing import NamedTuple
 
 from conch_tools import data
-from conch_tools.text.layout import BOX, MARKER, any_of, has_cells, layout_words
+from conch_tools.text.layout import BOX, any_of, layout_words
+from conch_tools.text.lead_ins import MAX_LEAD_IN, LeadIns, governing, is_leading, lead_in_field, with_lead_in
+from conch_tools.text.lines import BANNER, MAX_LINE, RULED, Line
 from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import SUBHEADING, Headings, Label
 from conch_tools.text.tables import Header, read_header
 
-MAX_LINE = 400  # characters of a line that tell its layout
-MAX_LEAD_IN = 200
-MAX_LEAD_INS = 3
-SHORT_LINE = 8  # words
-
 _SECTIONS = data.word_lists("layout-words.tsv")  # for the lists of sections' names, which keep their `_`
 _FRAGILE, _NESTED, _BY_PROBLEM = _SECTIONS["fragile"], _SECTIONS["nested"], _SECTIONS["by_problem"]
 DRUG_LISTS = _SECTIONS["drug_lists"]
-_RULED = lazy_regex(r"[-=_*~─━═—+|:]{3}[-=_*~─━═—+|: \t]+$|\|[-:| ]{4,}$|(?:[-=*] ){3}[-=* ]*$|[-=]{3}$|[.#•·–]{5,}$")
-_BANNER = lazy_regex(r"[-=*~─━═]{4}")
+_AMBIGUOUS, _COLUMNS = layout_words("ambiguous"), layout_words("columns")
+_LINE_END = re.compile(r"[ \t]{0,200}(?:\n|\Z)")
 # `Resp: 18` is a test, and no subheading. `Ext: -edema` is kept whole, so that its sign is no bullet.
 _VALUE_ALONE = lazy_regex(r"[ \t]{0,40}(?:[\[(]?\d[\d\[\]() -]{0,20}?(?:[,;\t\n]|  |/min|\.?\Z|\. )|[-–][a-z])")
 _WORD = lazy_regex(r"[a-z][a-z/]*")
 _NO_ALLERGIES = lazy_regex(rf"(?i)(?:{any_of('no_allergies')})(?:[ /]+(?:{any_of('allergies')}))*\.?")
 
 
-class Line(NamedTuple):
-    text: str
-    indent: int
-    marker: str  # the kind of bullet, number or box that begins it, or nothing
-    is_row: bool
-    after_blank: bool
+class _Opening:
+    """How a section's heading was set. It `is_inline` if the section's text began on its line."""
 
-    @property
-    def is_prose(self) -> bool:
-        return not (self.marker or self.is_row) and self.text.count(" ") >= SHORT_LINE
+    __slots__ = ("has_colon", "in_capitals", "indent", "is_inline")
+
+    def __init__(self, indent: int, in_capitals: bool, is_inline: bool, has_colon: bool) -> None:
+        self.indent, self.in_capitals, self.is_inline, self.has_colon = indent, in_capitals, is_inline, has_colon
 
 
-class _Opening(NamedTuple):
-    """How a section's heading was set."""
-
-    indent: int = 0
-    in_capitals: bool = False
-    is_inline: bool = False  # its text began on its line
-    has_colon: bool = True
-
-
-class _LeadIn(NamedTuple):
-    text: str
-    line: Line
-    is_open: bool  # it ends its line with a colon, so that even lines without a bullet or indent are its items
-    item: Line | None = None  # its first
-
-
-_NO_LINE = Line("", 0, "", False, True)
+_NO_LINE, _NO_OPENING = Line("", 0, True), _Opening(0, False, False, True)
 
 
 class Outline:
@@ -68,10 +45,10 @@ class Outline:
         self.line = _NO_LINE
         self.header: Header | None = None  # of the table that the line is a row of
         self.lead_in = ""  # of the next sentence
-        self._opening = _Opening()
+        self._opening = _NO_OPENING
         self._lines = 0  # of the section so far, without its heading's unless that has text
         self._is_double_spaced = self._after_rule = self._after_heading = False
-        self._lead_ins: tuple[_LeadIn, ...] = ()
+        self._lead_ins: LeadIns = ()
         self._subheading = ""  # that the rest of the line is under
         self._outer = ""  # the lead-ins that the line is an item of
         self._possible_header: Header | None = None
@@ -81,33 +58,33 @@ class Outline:
         end = text.find("\n", start, start + MAX_LINE)
         written = text[start : end if end >= 0 else start + MAX_LINE].rstrip()
         self._subheading = self._outer = self.lead_in = ""
-        if not written[0].isalnum() and _RULED.match(written):
+        if not written[0].isalnum() and RULED.match(written):
             self.header = self.header or self._possible_header
             self._after_rule = self._lines > 0
             return start + len(written)
-        marker = None if written[:2].isalpha() and written[0].isupper() else MARKER.match(written)
         before = self.line
-        self.line = line = Line(written, indent, _kind(marker[0]) if marker else "", has_cells(written), after_blank)
-        after_rule, self._after_rule = self._after_rule or (bool(marker) and bool(_BANNER.match(written))), False
+        self.line = line = Line(written, indent, after_blank)
+        after_rule, self._after_rule = self._after_rule or (line.marker != "" and bool(BANNER.match(written))), False
         if (line.is_row or self.header or self._possible_header) and self._follow_table(line, before):
             return start + len(written)
         label = None if self.header and line.is_row else self.headings.label_at(text, start)
-        is_heading = label is not None and label.section is not None and self._is_heading(label, line, start)
+        is_heading = label is not None and label.section is not None and self._is_heading(label, line)
         if label and is_heading and label.section != SUBHEADING:
-            self._open(label, indent, label.end - start < len(written))
-            return label.end
+            self._open(label, indent, label.size < len(written))
+            return start + label.size
         if self.section and self._lines and not self.header and self._ends_section(line, before, label, after_rule):
             self.section, self._lead_ins = None, ()
         elif not self._lines:
             self._is_double_spaced = after_blank
         self._lines += 1
         if self._lead_ins:
-            self._follow_lists(line, label, after_rule)
-        if label and label.mark == ":" and label.end - start < len(written) and not marker:
+            self._lead_ins = () if after_rule and not self.header else governing(self._lead_ins, line, label)
+            self.lead_in = self._outer = lead_in_field(self._lead_ins)
+        if label and label.mark == ":" and label.size < len(written) and not line.marker:
             self._lead(f"{label.words}:", is_open=False)  # for what hangs under it
         if label and is_heading:
             self._open_subheading(label)
-            return label.end
+            return start + label.size
         return 0
 
     def is_in_prose(self) -> bool:
@@ -123,55 +100,56 @@ class Outline:
         label = self.headings.label_at(text, start)
         if not label or label.mark != ":" or label.section is None or len(label.words) == 1:
             return 0
-        if label.words.lower() in layout_words("ambiguous") and self.section in _BY_PROBLEM:
+        if self.section in _BY_PROBLEM and label.words.lower() in _AMBIGUOUS:
             return 0
         if self._after_heading and not self.headings.section_named(label.words, False):
             return 0  # the `aspirin` of `Medications: aspirin Diagnosis:`
+        end = start + label.size
         if label.section == SUBHEADING:
-            if _VALUE_ALONE.match(text, label.end):
+            if _VALUE_ALONE.match(text, end):
                 return 0
             self._open_subheading(label)
         else:
-            self._open(label, self.line.indent, is_inline=bool(text[label.end : label.end + 9].split("\n")[0].strip()))
-        return label.end
+            self._open(label, self.line.indent, is_inline=bool(text[end : end + 9].split("\n")[0].strip()))
+        return end
 
-    def end_sentence(self, sentence: str, is_heading: bool, ends_line: bool) -> None:
-        """Take note of a sentence, and set `lead_in` for the next one on its line."""
-        self._after_heading = is_heading
-        if is_heading:
-            if self._subheading and ends_line:
-                self._lead(self._subheading, is_open=True)
-            elif self._subheading:
-                self.lead_in = f"{self._outer}\n{self._subheading}".lstrip()
-            return
+    def end_heading(self, text: str, end: int) -> None:
+        """Take note of a heading that ends here, and set `lead_in` for the next sentence on its line."""
+        self._after_heading = True
+        if self._subheading and _LINE_END.match(text, end):
+            self._lead(self._subheading, is_open=True)
+        elif self._subheading:
+            self.lead_in = f"{self._outer}\n{self._subheading}".lstrip()
+
+    def end_sentence(self, sentence: str, text: str, end: int) -> None:
+        """The same, for any other sentence."""
+        self._after_heading = False
         if self.section == "allergies" and _NO_ALLERGIES.fullmatch(sentence):
             self.section = None  # the next line is no allergy
         if sentence[-1] == ":":
-            if ends_line:
+            if _LINE_END.match(text, end):
                 self._lead(sentence, is_open=True)
             else:
                 self._subheading = sentence[-MAX_LEAD_IN:]  # `Denies: • fever • chills`
         elif (
-            ends_line
-            and sentence[-1] != "."
+            sentence[-1] != "."
+            and _LINE_END.match(text, end)
             and len(sentence) <= MAX_LEAD_IN
-            and (not self.line.is_row or _BANNER.match(sentence))
+            and (not self.line.is_row or BANNER.match(sentence))
         ):
             if not (self._lead_ins and self._lead_ins[-1].line is self.line):
-                self._lead(sentence, is_open=_is_leading(sentence, self.line))
+                self._lead(sentence, is_open=is_leading(sentence, self.line))
         self.lead_in = self._subheading
 
-    def _is_heading(self, label: Label, line: Line, start: int) -> bool:
+    def _is_heading(self, label: Label, line: Line) -> bool:
         """Whether words that name a section are set as a heading."""
         words, deeper = label.words, line.indent > self._opening.indent
         if self.headings.is_sites(words):
             return label.mark != ";" and not (label.is_item and not label.mark)
         if len(words) == 1:  # the S, O, A and P of a SOAP note, but not the pulse
-            is_value = words != "S" and re.match(r"\s*\d+(?![.)] )", line.text[label.end - start :])
+            is_value = words != "S" and re.match(r"\s*\d+(?![.)] )", line.text[label.size :])
             return label.mark == ":" and words.isupper() and not line.marker and not is_value
-        if words.lower() in layout_words("ambiguous") and (
-            self.section in _BY_PROBLEM or line.marker or not label.mark
-        ):
+        if words.lower() in _AMBIGUOUS and (self.section in _BY_PROBLEM or line.marker or not label.mark):
             return words.isupper() and line.after_blank and not (label.mark or line.marker)
         if label.is_item or line.marker == "#":
             if self.section in _BY_PROBLEM and label.section != SUBHEADING and not line.text.startswith("##"):
@@ -180,7 +158,7 @@ class Outline:
                 return label.mark in ":" and label.section != SUBHEADING and (" " in words or words.isupper())
             if label.is_item and label.mark != ":":
                 return False
-        if self.section and self._is_column_name(label) and label.section != SUBHEADING:
+        if self.section and label.section != SUBHEADING and words.lower() in _COLUMNS:
             if not self._lines and (not label.mark or (self.section in _FRAGILE and not words.endswith("s"))):
                 return not label.mark and line.after_blank  # `Diagnosis`, under `Past Medical History:`
             if deeper and self.section in _FRAGILE:
@@ -188,7 +166,7 @@ class Outline:
         if label.section == "differential_diagnosis" and "%" in line.text:
             return False  # of a blood count
         if label.mark == ":":
-            return not (label.section == SUBHEADING and _VALUE_ALONE.match(line.text, label.end - start))
+            return not (label.section == SUBHEADING and _VALUE_ALONE.match(line.text, label.size))
         if label.mark:
             stands_out = label.mark != ";" or words.isupper() or words.lower().endswith("hx")
             return stands_out and label.section != SUBHEADING
@@ -196,9 +174,6 @@ class Outline:
             return False  # `Hold home meds` is an order
         in_list = self._lines > 0 and " " not in words and (deeper or self._opening.has_colon) and not words.isupper()
         return line.after_blank or words.lower().endswith("hx") or (words[0].isupper() and not in_list)
-
-    def _is_column_name(self, label: Label) -> bool:
-        return label.words.lower() in layout_words("columns")
 
     def _open(self, label: Label, indent: int, is_inline: bool) -> None:
         self.section, self._lines, self._lead_ins, self.header = label.section, int(is_inline), (), None
@@ -245,7 +220,7 @@ class Outline:
         opening, words = self._opening, label.words
         alone = line.text.rstrip(":*= ").endswith(words) and (not label.mark or line.text.count(":") == 1)
         if label.section == SUBHEADING:
-            is_foreign = self.section == "allergies" and not self._is_column_name(label)
+            is_foreign = self.section == "allergies" and words.lower() not in _COLUMNS
             return is_foreign or (self.section == "family_history" and line.after_blank)
         if not label.mark:
             set_apart = line.after_blank and words.count(" ") < 6 and not self._is_double_spaced
@@ -290,62 +265,4 @@ class Outline:
         return False
 
     def _lead(self, text: str, is_open: bool) -> None:
-        outer = tuple(own for own in self._lead_ins if own.line is not self.line)
-        self._lead_ins = (*outer, _LeadIn(" ".join(text[-MAX_LEAD_IN:].split()), self.line, is_open))[-MAX_LEAD_INS:]
-
-    def _follow_lists(self, line: Line, label: Label | None, after_rule: bool) -> None:
-        """Keep the lead-ins that the line is an item of, and set `lead_in`."""
-        lead_ins = () if after_rule and not self.header else self._lead_ins
-        while lead_ins and not _is_item(line, label, lead_ins[-1]):
-            lead_ins = lead_ins[:-1]
-        if lead_ins and lead_ins[-1].item is None:
-            lead_ins = (*lead_ins[:-1], lead_ins[-1]._replace(item=line))
-        self._lead_ins, texts = lead_ins, []
-        for own in reversed(lead_ins):
-            texts.append(own.text)
-            if not own.text.endswith(":"):  # an item's own details are not the list's
-                break
-        self.lead_in = self._outer = "\n".join(reversed(texts))
-
-
-def _kind(marker: str) -> str:
-    """`1` for any number, `a` for any letter, `[` for any box, and else the bullet."""
-    if BOX.match(marker):
-        return "["
-    first = marker.lstrip("(")[0]
-    return "1" if first.isdigit() else "a" if first.isalpha() else first
-
-
-def _is_leading(sentence: str, line: Line) -> bool:
-    """`Pertinent negatives`, `Return if` and `ON HOLD` lead into a list, though they lack a colon."""
-    if ":" in sentence or len(sentence) < len(line.text) or (line.marker and not _BANNER.match(sentence)):
-        return False
-    is_title = line.after_blank and sentence.isupper() and sentence.count(" ") < SHORT_LINE
-    return is_title or sentence.rpartition(" ")[2].lower() in layout_words("leading_last")
-
-
-def _is_item(line: Line, label: Label | None, lead_in: _LeadIn) -> bool:
-    own, first = lead_in.line, lead_in.item
-    stands_under = line.indent > own.indent or (line.indent == own.indent and line.marker not in ("", own.marker))
-    if first is None:
-        if stands_under:
-            return lead_in.is_open or not line.after_blank
-        is_another = line.text.endswith(":") or (line.marker != "" and line.marker == own.marker)
-        return (
-            lead_in.is_open
-            and not is_another
-            and not (line.after_blank and line.is_prose)
-            and (line.indent == own.indent or not own.marker)
-        )
-    if (line.marker, line.indent) != (first.marker, first.indent):
-        is_renumbered = line.marker == first.marker == "1" and abs(line.indent - first.indent) < 3
-        return is_renumbered or (stands_under and not line.marker and line.indent > own.indent and not first.marker)
-    if stands_under:
-        return not line.after_blank or bool(line.marker) or first.after_blank
-    if line.text.endswith(":") or (line.after_blank and not (first.after_blank and not line.is_prose)):
-        return False
-    if label and label.mark == ":" and ":" not in first.text:
-        return False
-    if line.text.endswith(".") and not first.text.endswith("."):
-        return False
-    return first.is_prose or not line.is_prose or lead_in.text.count(" ") > 3  # instructions have long items
+        self._lead_ins = with_lead_in(self._lead_ins, text, self.line, is_open)

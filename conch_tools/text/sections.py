@@ -11,6 +11,7 @@ from conch_tools.errors import InputError
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_pairs
 from conch_tools.text.layout import layout_words
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.words import lower
 
 SUBHEADING = "-"
@@ -29,10 +30,13 @@ _LABEL = re.compile(
     |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))""",
     re.VERBOSE,
 )
-_MAY_END_LABEL = re.compile(r"[^:;\t\n–-]{0,100}+(?:[:;\t\n–-]|\Z)")  # far quicker to fail
+# All the text that _LABEL can read. It fails quickly where no mark or line end is near enough to end a label.
+_LABEL_TEXT = re.compile(
+    r"[^:;\t\n–-]{0,100}+(?:\Z|(?P<stop>\n(?<=\.\n))|(?=[:;\t\n–-])[^:\n]{0,250}+(?::\S{0,3}|\n)?)"
+)
 _ASIDE = re.compile(r"\([^()]*\)| ?# ?\d+$|[,.]")
-_CAPITAL = re.compile(r"(?<![^\s.,;])[A-Z]")
-_SMALL_LETTER = re.compile(r"(?<![^\s.,;])[a-z]")
+_CAPITAL = lazy_regex(r"(?<![^\s.,;])[A-Z]")
+_SMALL_LETTER = lazy_regex(r"(?<![^\s.,;])[a-z]")
 
 
 class Label(NamedTuple):
@@ -40,7 +44,7 @@ class Label(NamedTuple):
 
     words: str
     mark: str  # `:`, `;`, `-`, a tab for any gap, or nothing at the line's end
-    end: int
+    size: int  # characters, with its bullet and its mark
     is_item: bool  # it has a bullet or a number
     section: str | None  # that it names, or SUBHEADING
 
@@ -51,17 +55,25 @@ class Headings:
     def __init__(self, site: Mapping[str, str] | None = None) -> None:
         self._site = site or {}
         self.section_named = lru_cache(8192)(self._section_named)
+        self._label = lru_cache(4096)(self._read_label)
 
     def is_sites(self, words: str) -> bool:
         return bool(self._site) and heading_key(words) in self._site
 
     def label_at(self, text: str, position: int) -> Label | None:
-        match = _MAY_END_LABEL.match(text, position) and _LABEL.match(text, position)
-        if not match or len(match["words"]) > MAX_LABEL:
+        match = _LABEL_TEXT.match(text, position)
+        if not match or (match.lastgroup == "stop" and "   " not in match[0]):  # a short line of prose
             return None
-        words, end = match["words"].strip(), position + len(match[0].rstrip())
+        return self._label(text[position - 1] if position else "\n", match[0])
+
+    def _read_label(self, before: str, text: str) -> Label | None:
+        """The label that begins the text, which follows the character `before`."""
+        match = _LABEL.match(before + text, 1)
+        if not match or len(words := match["words"]) > MAX_LABEL:
+            return None
+        words = words.strip()
         mark = match["mark"][:1].replace("–", "-") or ("" if match["gap"] is None else "\t")
-        return Label(words, mark, end, bool(match["marker"]), self.section_named(words))
+        return Label(words, mark, len(match[0].rstrip()), bool(match["marker"]), self.section_named(words, True))
 
     def inline_start(self, text: str, start: int, colon: int, begins_line: bool, in_lower_case: bool) -> int | None:
         """Where a heading begins that ends at this colon, after other text: `gout Medications:`."""
@@ -89,28 +101,29 @@ class Headings:
         if key in known:
             return known[key]
         before, after = _keys("before_heading"), _keys("after_heading")
-        first = next((n for n, word in enumerate(words) if word not in before), len(words) - 1)
-        last = next((n for n in range(len(words), 0, -1) if words[n - 1] not in after), 1)
-        cores = [(a, b) for a in range(first + 1) for b in range(max(last, a + 1), len(words) + 1)]
-        for a, b in sorted(cores, key=lambda core: core[0] - core[1]):
-            section = known.get(core := " ".join(words[a:b]))
-            if (
-                section
-                and (b - a == len(words) or (len(core) > 2 and core not in layout_words("ambiguous")))
-                and not (a and section == SUBHEADING)
-            ):
-                return section
+        first, last = 0, len(words)
+        while first < len(words) - 1 and words[first] in before:
+            first += 1
+        while last > 1 and words[last - 1] in after:
+            last -= 1
+        for size in range(len(words) - 1, max(last - first, 1) - 1, -1):  # the longest core first
+            for a in range(max(last - size, 0), min(first, len(words) - size) + 1):
+                section = known.get(core := " ".join(words[a : a + size]))
+                if section and len(core) > 2 and core not in layout_words("ambiguous"):
+                    if not (a and section == SUBHEADING):
+                        return section
         if "medication" in words and set(words) <= before | after | _keys("about_medication") | {"medication"}:
             return "medications"
-        return _by_wildcard(words[first:]) or _by_wildcard(words) if wildcards else None
+        return (_by_wildcard(words[first:]) if first else None) or _by_wildcard(words) if wildcards else None
 
 
 def _by_wildcard(words: list[str]) -> str | None:
     if "family" in words[1:] and words[-1] == "history" and "and" in words:
         return "history"  # `Past medical, family and social history`
-    for head, tail, section in _wildcards():
-        if words[: len(head)] == head and words[len(words) - len(tail) :] == tail:
-            if len(words) > len(head) + len(tail) and (head or len(words) == len(tail) + 1):
+    wildcards = _wildcards()
+    for head, tail, section in (*wildcards.get(words[0], ()), *wildcards.get("", ())):
+        if len(words) > len(head) + len(tail) and words[len(words) - len(tail) :] == tail:
+            if words[: len(head)] == head and (head or len(words) == len(tail) + 1):
                 return section
     return None
 
@@ -119,8 +132,8 @@ def heading_key(label: str) -> str:
     """What the spellings of a heading share: `Fam Hx` and `FAMILY HISTORY` give `family history`."""
     spellings = _spellings()
     words = _ASIDE.sub("", lower(label)).replace("/", " and ").replace("&", " and ").replace("’", "'").split()
-    spelt = filter(None, (spellings.get(word, word) for word in words))
-    return " ".join(word.removesuffix("s") if len(word) > 3 else word for word in spelt)
+    spelt = filter(None, map(spellings.get, words, words))
+    return " ".join([word.removesuffix("s") if len(word) > 3 else word for word in spelt])
 
 
 @cache
@@ -145,10 +158,14 @@ def _bundled() -> dict[str, str]:
 
 
 @cache
-def _wildcards() -> list[tuple[list[str], list[str], str]]:
-    """The words before and after each heading's `*`, and its section."""
-    parts = ((key.partition("*"), section) for key, section in _bundled().items() if "*" in key)
-    return [(head.split(), tail.split(), section) for (head, _, tail), section in parts]
+def _wildcards() -> dict[str, list[tuple[list[str], list[str], str]]]:
+    """The words before and after each heading's `*`, and its section, by the first word before it, if any."""
+    wildcards: dict[str, list[tuple[list[str], list[str], str]]] = {}
+    for key, section in _bundled().items():
+        if "*" in key:
+            head, _, tail = key.partition("*")
+            wildcards.setdefault(head.partition(" ")[0], []).append((head.split(), tail.split(), section))
+    return wildcards
 
 
 @cache

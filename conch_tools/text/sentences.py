@@ -5,19 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import cast
 
+import numpy as np
+
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.batch import Tokenizer
 from conch_tools.text.boundaries import LOOKAHEAD, LOOKBEHIND, MAX_SENTENCE, ORDINARY, sentence_end
 from conch_tools.text.outline import Outline
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import Headings, load_headings
-from conch_tools.text.spacing import nonspace_length
 
 MAX_PRECEDING = 400  # characters
-_SPACE = re.compile(r"\s*")
-_LINE_END = re.compile(r"[ \t]{0,200}(?:\n|\Z)")
+_MAX_PIECE = 1 << 16  # characters that are fed at once, each of which gets a count
+_SPACE = re.compile(r"(\s*\n)?(\s*)")  # any line breaks, and what follows the last
 _WHOLE_LINE = re.compile(r"\S[^\n]*\n")
-_OTHER_BREAK = re.compile("[\f\v\x85\u2028\u2029]")
-_OTHER_SPACE = re.compile("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ufeff]")
+_OTHER_BREAK = lazy_regex("[\f\v\x85\u2028\u2029]")
+_OTHER_SPACE = lazy_regex("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ufeff]")
+_IS_NONSPACE = bytes(not chr(code).isspace() for code in range(256))
 
 
 def split_sentences(notes: Iterable[Note | Sentence], headings: Headings | None = None) -> Iterator[Sentence]:
@@ -30,8 +33,10 @@ def split_sentences(notes: Iterable[Note | Sentence], headings: Headings | None 
             continue
         note = cast("Note", record)
         splitter = splitter or _Splitter(note, headings)
-        yield from splitter.feed(note["text"], final=not note.get("continued"))
-        if not note.get("continued"):
+        text, final = note["text"], not note.get("continued")
+        for start in range(0, len(text) or 1, _MAX_PIECE):
+            yield from splitter.feed(text[start : start + _MAX_PIECE], final and start + _MAX_PIECE >= len(text))
+        if final:
             splitter = None
 
 
@@ -82,8 +87,9 @@ class _Splitter:
         self.doc, self.meta = note["id"], note.get("meta")
         self.outline = Outline(headings)
         self.unread, self.read = "", 0  # the text that is left, and how much of its start is there only as context
-        self.offset = 0  # of `unread`
-        self.nonspace = self.column = 0  # at the next sentence
+        self.offset = self.dropped = 0  # of `unread` in the note, and in the last text
+        self.nonspace = memoryview(b"\0")  # the note's non-space characters before each position of the text in hand
+        self.column = 0  # of the next sentence
         self.newlines = 2  # since the last sentence
         self.preceding = ""  # the end of the last sentence, if that was cut for its length
         self.held: Sentence | None = None  # until it is known whether it is the last
@@ -91,6 +97,7 @@ class _Splitter:
     def feed(self, piece: str, final: bool) -> Iterator[Sentence]:
         written, position = self.unread + piece, self.read
         text = _plain(written if final else written.removesuffix("\r").removesuffix("\r"))
+        self.nonspace = _count_nonspace(text, self.nonspace[self.dropped])
         certain = len(text) if final else len(text) - MAX_SENTENCE - LOOKAHEAD  # what begins before this can be decided
         while (position := self._skip_space(text, position)) < len(text):
             if self.held:
@@ -110,45 +117,45 @@ class _Splitter:
             plain = text[position:end].rstrip()
             end = position + len(plain)
             self.held = self._sentence(written[position:end], plain, position, is_heading)
-            if is_cut:
+            position = end
+            if is_heading:
+                outline.end_heading(text, end)
+            elif is_cut:
                 self.preceding = plain[-MAX_PRECEDING:].partition(" ")[2]
             else:
-                outline.end_sentence(plain, is_heading, _LINE_END.match(text, end) is not None)
-            position = end
-            # The rest of a line of prose changes nothing in the outline.
-            if not (is_heading or is_cut) and outline.is_in_prose() and outline.section != "allergies":
-                while position < certain and (ordinary := ORDINARY.match(text, position)):
-                    yield self.held
-                    start, end = ordinary.span(1)
-                    self.column, position = self.column + start - position, end
-                    self.held = self._sentence(written[start:end], ordinary[1], start, False)
+                outline.end_sentence(plain, text, end)
+                # The rest of a line of prose changes nothing in the outline.
+                if text[end : end + 1] != "\n" and outline.is_in_prose() and outline.section != "allergies":
+                    while position < certain and (ordinary := ORDINARY.match(text, position)):
+                        yield self.held
+                        start, end = ordinary.span(1)
+                        self.column, position = self.column + start - position, end
+                        self.held = self._sentence(written[start:end], ordinary[1], start, False)
         self.read = min(position, LOOKBEHIND)
-        self.unread, self.offset = written[position - self.read :], self.offset + position - self.read
+        self.dropped = position - self.read
+        self.unread, self.offset = written[self.dropped :], self.offset + self.dropped
         if final and self.held:
             self.held["last"] = True
             yield self.held
 
     def _skip_space(self, text: str, position: int) -> int:
-        if text[position : position + 1] == " " and text[position + 1 : position + 2].isalpha():
-            self.column += 1
-            return position + 1
         match = _SPACE.match(text, position)
         assert match
-        space = match[0]
-        if "\n" in space:
-            self.newlines += space.count("\n")
-            self.column, space = 0, space.rpartition("\n")[2]
-        self.column += len(space) + 3 * space.count("\t") if self.newlines else len(space)
+        breaks, space = match.groups()
+        if breaks:
+            self.newlines, self.column = self.newlines + breaks.count("\n"), 0
+        if space:
+            self.column += len(space) + 3 * space.count("\t") if self.newlines else len(space)
         return match.end()
 
-    def _sentence(self, text: str, plain: str, start: int, is_heading: bool) -> Sentence:
-        outline, start = self.outline, start + self.offset
+    def _sentence(self, text: str, plain: str, position: int, is_heading: bool) -> Sentence:
+        outline, start, size = self.outline, position + self.offset, len(text)
         sentence: Sentence = {
             "doc": self.doc,
             "start": start,
-            "end": start + len(text),
+            "end": start + size,
             "text": text,
-            "nonspace_start": self.nonspace,
+            "nonspace_start": self.nonspace[position],
             "section": outline.section,
         }
         if is_heading:
@@ -162,10 +169,16 @@ class _Splitter:
             sentence["preceding"], self.preceding = self.preceding, ""
         if self.meta:
             sentence["meta"] = self.meta
-        self.nonspace += nonspace_length(text)
         self.newlines = 0
-        self.column = self.column + len(plain) if "\n" not in plain else len(plain) - plain.rfind("\n") - 1
+        self.column = size - plain.rfind("\n") - 1 if "\n" in plain else self.column + size
         return sentence
+
+
+def _count_nonspace(plain: str, before: int) -> memoryview:
+    """The running count of non-space characters, from `before`, at each position of a plain text and at its end."""
+    counts = np.frombuffer(f" {plain}".encode("ascii", "replace").translate(_IS_NONSPACE), np.uint8).astype(np.intp)
+    counts[0] = before
+    return np.add.accumulate(counts, out=counts).data
 
 
 def _plain(text: str) -> str:
