@@ -3,12 +3,13 @@
 Tags are BIOES: a token is outside every mention, or it begins one, is inside it, ends it, or is a single-token one.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from conch_tools.schema import ROLES
-from conch_tools.storage.matrices import Array, Floats
+from conch_tools.storage.matrices import Array, Floats, ranges
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(1, 4 * len(ROLES) + 1, len(ROLES))  # add a role's number to get a tag
@@ -16,6 +17,9 @@ TAGS = SINGLE + len(ROLES)
 CAUTION = 1.5  # log odds against each mention, since a wrong row is worse than none
 _CLEARLY_OUTSIDE = 3.0  # a lead in log odds. Such tokens are not searched, which leaves short runs to decode
 _TAGS_OF = {place: slice(place, place + len(ROLES)) for place in (BEGIN, INSIDE, END, SINGLE)}
+# Between two tokens, the state is 0 if no mention is open, and else one more than the open mention's role.
+_STATE_BEFORE = np.array([(tag - 1) % len(ROLES) + 1 if INSIDE <= tag < SINGLE else 0 for tag in range(TAGS)])
+_CLOSING_TAGS = np.array([OUTSIDE, *range(END, TAGS)])  # which lead to state 0
 
 
 class Decoded(NamedTuple):
@@ -32,42 +36,47 @@ def decode(scores: Floats, allowed: Array, parted: Array) -> Decoded:
     """`scores` has a row for each tag and a column for each token. A mention holds only `allowed` tokens, and never
     goes on into a token that is `parted` from the one before."""
     tokens = np.flatnonzero(allowed & (scores[1:].max(axis=0) + _CLEARLY_OUTSIDE > scores[OUTSIDE]))
-    scores = scores.take(tokens, axis=1)
     run_starts = np.flatnonzero((np.diff(tokens, prepend=-2) > 1) | parted[tokens])
-    odds = np.exp(scores - scores.max(axis=0))
-    for place in BEGIN, SINGLE:
-        scores[_TAGS_OF[place]] -= CAUTION
-    tags = _viterbi(scores, run_starts, np.diff(run_starts, append=len(tokens)))
-    chances = np.where(tags == OUTSIDE, 1, odds[tags, np.arange(len(tags))] / sum(odds))
-    first = np.flatnonzero(((tags >= BEGIN) & (tags < INSIDE)) | (tags >= SINGLE))
-    last = np.flatnonzero(tags >= END)
+    tokens, tags = _viterbi(scores, tokens[run_starts], np.diff(run_starts, append=len(tokens)))
+    own = scores.take(tokens, axis=1)
+    odds = np.exp(own - own.max(axis=0))
+    chances = odds[tags, np.arange(len(tags))] / sum(odds)
+    first, last = np.flatnonzero(_STATE_BEFORE[tags] == 0), np.flatnonzero(tags >= END)
     return Decoded(tokens[first], tokens[last] + 1, (tags[first] - 1) % len(ROLES), np.minimum.reduceat(chances, first))
 
 
-def _viterbi(scores: Floats, starts: Array, sizes: Array) -> Array:
-    """The best legal tags for all runs of tokens at once. After a token, a mention of one role is open, or none is."""
-    order = np.argsort(-sizes, kind="stable")
-    starts, sizes = starts[order], sizes[order]
-    closed = np.zeros(len(starts), np.float32)
-    opened = np.full((len(ROLES), len(starts)), -np.inf, np.float32)
-    steps = []
-    for step in range(int(sizes.max(initial=0))):
-        count = np.count_nonzero(sizes > step)
-        own, was_closed, was_open = scores.take(starts[:count] + step, axis=1), closed[:count], opened[:, :count]
-        begun, continued = was_closed + own[_TAGS_OF[BEGIN]], was_open + own[_TAGS_OF[INSIDE]]
-        closing = np.vstack([was_closed + own[OUTSIDE], was_open + own[_TAGS_OF[END]], was_closed + own[SINGLE:]])
-        steps.append((closing.argmax(axis=0), continued > begun))
-        closed[:count], opened[:, :count] = closing.max(axis=0), np.maximum(begun, continued)
+def _viterbi(scores: Floats, starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """The tokens that lie in mentions, with their tags, by the best legal path through each run of tokens.
 
-    tags = np.zeros(scores.shape[1], np.intp)
-    open_role = np.full(len(starts), -1)
-    for step, (closer, continues) in reversed(list(enumerate(steps))):
-        role, runs = open_role[: len(closer)], np.arange(len(closer))
-        closing_tag = np.where(closer > 0, closer - 1 + END, OUTSIDE)
-        tag = np.where(role < 0, closing_tag, np.where(continues[role, runs], INSIDE, BEGIN) + role)
-        tags[starts[runs] + step] = tag
-        open_role[runs] = np.where((tag >= INSIDE) & (tag < SINGLE), (tag - 1) % len(ROLES), -1)
-    return tags
+    All runs take each step together. With the longest first, those that reach a step are a slice.
+    """
+    starts = starts[np.argsort(-sizes, kind="stable")]
+    counts = len(sizes) - np.cumsum(np.bincount(sizes))[:-1]  # of the runs that reach each step
+    steps = list(pairwise([0, *np.cumsum(counts).tolist()]))
+    tokens = starts[ranges(np.zeros_like(counts), counts)] + np.repeat(np.arange(len(counts)), counts)
+    totals = scores.take(tokens, axis=1)  # these become the score of the best path that ends in each tag
+    for place in BEGIN, SINGLE:
+        totals[_TAGS_OF[place]] -= CAUTION
+    best = np.full((1 + len(ROLES), len(starts)), -np.inf, np.float32)  # for each state
+    best[0] = 0
+    for first, stop in steps:
+        own, best = totals[:, first:stop], best[:, : stop - first]
+        own += best[_STATE_BEFORE]
+        np.maximum(own[OUTSIDE], own[END:].max(axis=0), out=best[0])
+        np.maximum(own[_TAGS_OF[BEGIN]], own[_TAGS_OF[INSIDE]], out=best[1:])
+
+    closing = _CLOSING_TAGS[totals[_CLOSING_TAGS].argmax(axis=0)]
+    continues = totals[_TAGS_OF[INSIDE]] > totals[_TAGS_OF[BEGIN]]
+    tags, states = np.zeros(len(tokens), np.intp), np.zeros(len(starts), np.intp)
+    for first, stop in reversed(steps):
+        role = states[: stop - first] - 1
+        opening = np.where(continues[role, np.arange(first, stop)], INSIDE, BEGIN) + role
+        tags[first:stop] = np.where(role < 0, closing[first:stop], opening)
+        states[: stop - first] = _STATE_BEFORE[tags[first:stop]]
+    by_token = np.zeros(scores.shape[1], np.int8)
+    by_token[tokens] = tags
+    inside = np.flatnonzero(by_token != OUTSIDE)
+    return inside, by_token[inside].astype(np.intp)
 
 
 def encode(length: int, first: Array, stop: Array, role: Array) -> Array:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from conch_tools.index.vectors.subwords import subword_buckets
-from conch_tools.schema import Sentence
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.storage.model_file import unnest
 from conch_tools.text.batch import Batch
@@ -32,6 +32,7 @@ _SHAPE = re.compile(
 SHAPES = _SHAPE.groups
 _AMBIGUOUS = 3  # characters of an abbreviation
 _MAX_WORD = 50  # characters that count
+_COUNTED = itemgetter(slice(_MAX_WORD))
 
 
 class Bags(NamedTuple):
@@ -69,9 +70,9 @@ def name_key(token: str) -> str:
     return token.lower().removesuffix("s") if len(token) > 3 else token.lower()
 
 
-def lead_in_key(sentence: Sentence) -> str:
+def lead_in_key(lead_in: str) -> str:
     """The innermost lead-in: `lungs`, for a sentence under `LUNGS:`."""
-    return sentence.get("lead_in", "").rpartition("\n")[2].strip(" :-").lower()
+    return lead_in.rpartition("\n")[2].strip(" :-").lower()
 
 
 def _name_hashes(tokens: list[str]) -> Array:
@@ -98,11 +99,15 @@ class Features:
 
     def of_words(self, tokens: Sequence[str]) -> WordFeatures:
         keys = list(map(word_key, tokens))
-        known = self.rows(keys).tolist()
-        parts = [[key] if row else _LETTERS.findall(key) or [key] for key, row in zip(keys, known, strict=True)]
-        shapes = [(match and match.lastindex) or 1 for match in (_SHAPE.fullmatch(own[:_MAX_WORD]) for own in tokens)]
+        own_rows, sizes = self.rows(keys), np.ones(len(keys), np.intp)
+        unknown = np.flatnonzero(own_rows == UNKNOWN)
+        parts = [_LETTERS.findall(keys[n]) or [keys[n]] for n in unknown.tolist()]
+        sizes[unknown] = list(map(len, parts))
+        rows = np.repeat(own_rows, sizes)
+        rows[rows == UNKNOWN] = self.rows(list(chain.from_iterable(parts)))
+        shapes = [(match and match.lastindex) or 1 for match in map(_SHAPE.fullmatch, map(_COUNTED, tokens))]
         return WordFeatures(
-            Bags(self.rows(list(chain.from_iterable(parts))), np.array(list(map(len, parts)), np.intp)),
+            Bags(rows, sizes),
             Bags(*subword_buckets(keys, *SUBWORD_LENGTHS, SUBWORD_BUCKETS)),
             Bags(np.array(shapes, np.intp) - 1, np.ones(len(tokens), np.intp)),
         )
@@ -116,13 +121,11 @@ class Features:
         names[stop - 1] += 2
         words = batch.words.copy()
         self._read_long_forms(batch, words, names)
-        sections = [self._sections.get(sentence.get("section") or "", UNKNOWN) for sentence in batch.sentences]
-        lead_ins = [
-            self._lead_ins.get(lead_in_key(own), UNKNOWN) if "lead_in" in own else UNKNOWN for own in batch.sentences
-        ]
-        return words, TokenFeatures(
-            names, _gaps(batch), *np.array([sections, lead_ins], np.intp).take(batch.sentence_of, axis=1)
-        )
+        sections = list(map(self._sections.get, batch.field("section"), repeat(UNKNOWN)))
+        lead_ins = list(batch.field("lead_in"))
+        rows = {own: self._lead_ins.get(lead_in_key(own), UNKNOWN) for own in set(lead_ins) - {None}}
+        by_sentence = np.array([sections, list(map(rows.get, lead_ins, repeat(UNKNOWN)))], np.intp)
+        return words, TokenFeatures(names, _gaps(batch), *np.repeat(by_sentence, np.diff(batch.bounds), axis=1))
 
     def _read_long_forms(self, batch: Batch, words: Array, names: Array) -> None:
         """An abbreviation that the site or the note has defined takes its long form's kind of name. It is also read
@@ -147,10 +150,9 @@ class Features:
 
 def _gaps(batch: Batch) -> Array:
     gaps: Array = np.minimum(batch.starts - np.concatenate([[0], batch.ends[:-1]]), WIDE_SPACE)
-    characters = np.frombuffer(batch.text.encode("ascii", "replace"), np.uint8)
     for mark, gap in ("\n", LINE_BREAK), ("\t", NEW_CELL):
-        after = np.searchsorted(batch.starts, np.flatnonzero(characters == ord(mark)))
+        after = np.searchsorted(batch.starts, np.flatnonzero(batch.characters == ord(mark)))
         gaps[after[after < len(batch)]] = gap
-    gaps[np.diff(batch.cell_of, prepend=0) != 0] = NEW_CELL
-    gaps[np.diff(batch.sentence_of, prepend=-1) > 0] = NEW_SENTENCE
+    gaps[batch.begins_cell] = NEW_CELL
+    gaps[batch.bounds[batch.bounds < len(batch)]] = NEW_SENTENCE
     return gaps

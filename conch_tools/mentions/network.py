@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from itertools import pairwise, repeat
-from operator import contains
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -54,8 +53,7 @@ class NetworkFinder:
 
     def find(self, batch: Batch) -> Spans:
         words, placed = self.features.of_tokens(batch)
-        is_heading = np.fromiter(map(contains, batch.sentences, repeat("heading")), np.bool_, len(batch.sentences))
-        tokens = np.flatnonzero(np.repeat(~is_heading, np.diff(batch.bounds)))
+        tokens = np.flatnonzero(np.repeat(~batch.is_heading, np.diff(batch.bounds)))
         placed = TokenFeatures._make(own[tokens] for own in placed)
         scores = self.scores(batch, words[tokens], placed)
         scores[SINGLE + ROLES.index(PROBLEM), batch.per_token(_is_denial)[tokens]] += _CERTAIN

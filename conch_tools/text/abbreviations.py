@@ -1,8 +1,9 @@
 """What a token is short for: by the note's own definition, the site's list, or common clinical shorthand."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,8 @@ from conch_tools.text.tokens import TOKEN, slashed_senses, tokens_of
 
 MAX_DEFINED = 2000  # in one note, which can be a whole corpus joined by `cat`
 _SHORT_COLUMNS = ("abbreviation", "short", "short_form", "abbr", "abbrev", "acronym")
-_SLASHED_LETTERS = re.compile(r"\b[A-Za-z](?:[/\\][A-Za-z]\b)+")
-_ONE_WORD = re.compile(r"\w+(?:-\w+)*")
+_SLASHED_LETTERS = lazy_regex(r"\b[A-Za-z](?:[/\\][A-Za-z]\b)+")
+_ONE_WORD = lazy_regex(r"\w+(?:-\w+)*")
 _WORDS = data.word_lists("token-words.tsv")
 _VALUED_LETTERS = dict(pair.replace("_", " ").split("=") for pair in _WORDS["valued_letters"])
 _BEFORE_VALUE, _AFTER_LETTER = ("|".join(sorted(_WORDS[name])) for name in ("before_value", "after_letter"))
@@ -51,16 +52,31 @@ class Definitions:
 
     def __init__(self) -> None:
         self.entries: dict[str, Abbreviation] = {}
-        self.previous: Sentence | None = None  # the last sentence of the batch before
+        self._previous: Sentence | None = None  # the last sentence of the batch before
+
+    def follow(self, batch: Batch) -> Iterator[int]:
+        """Keep `entries` up to date through a batch. Yields each sentence that may change them, before reading it,
+        and at last the number of sentences."""
+        new_notes = set(note_starts(batch.sentences, self._previous))
+        brackets = np.flatnonzero((batch.characters == ord("(")) | (batch.characters == ord("[")))
+        bracketed = np.searchsorted(batch.offsets, brackets, "right") - 1
+        defining = set(bracketed[~batch.is_heading[bracketed]].tolist())
+        for n in sorted(new_notes | defining):
+            yield n
+            if n in new_notes:
+                self.entries.clear()
+            if n in defining:
+                self.learn(batch.sentences[n]["text"])
+        self._previous = batch.sentences[-1] if batch.sentences else self._previous
+        yield len(batch.sentences)
 
     def learn(self, sentence: str) -> None:
-        if "(" in sentence or "[" in sentence:
-            for short, long in definitions_in(sentence):
-                long = TOKEN.sub(self._spelt_out, long)
-                for spelling in sorted({short, short.removesuffix("s")}):
-                    self.entries[spelling] = Abbreviation(spelling, (long,))
-                while len(self.entries) > MAX_DEFINED:
-                    del self.entries[next(iter(self.entries))]
+        for short, long in definitions_in(sentence):
+            long = TOKEN.sub(self._spelt_out, long)
+            for spelling in sorted({short, short.removesuffix("s")}):
+                self.entries[spelling] = Abbreviation(spelling, (long,))
+            while len(self.entries) > MAX_DEFINED:
+                del self.entries[next(iter(self.entries))]
 
     def _spelt_out(self, token: re.Match[str]) -> str:
         entry = self.entries.get(token[0])
@@ -94,25 +110,23 @@ class Abbreviations:
     def mark(self, batch: Batch, defined: Definitions) -> None:
         """Fill in `batch.abbreviations`. A sentence keeps the site's in a field, which travels with its spans."""
         may_be_short = batch.per_token(self._may_be_short)
-        for n in [n for n, sentence in enumerate(batch.sentences) if "abbreviations" in sentence]:
+        for n in compress(count(), batch.field("abbreviations")):
             may_be_short[batch.bounds[n] : batch.bounds[n + 1]] = True  # an earlier command had the site's list
         tokens = np.flatnonzero(may_be_short)
-        bounds, written = np.searchsorted(tokens, batch.bounds).tolist(), batch.written(tokens)
-        new_notes, numbers = set(note_starts(batch.sentences, defined.previous)), tokens.tolist()
-        for n, sentence in enumerate(batch.sentences):
-            defined.previous = sentence
-            if n in new_notes:
-                defined.entries.clear()
-            if sentence.get("heading"):
-                continue
-            defined.learn(sentence["text"])
-            for at in range(bounds[n], bounds[n + 1]):
-                token = written[at]
-                entry = (defined.entries and defined.find(token)) or self._in_lists(token, sentence)
-                if not entry and len(token) == 1 and self._is_english:
-                    entry = _letter(batch, numbers[at])
-                if entry:
-                    batch.abbreviations[numbers[at]] = entry
+        tokens = tokens[~batch.is_heading[batch.sentence_of[tokens]]]
+        owners, entries = batch.sentence_of[tokens].tolist(), defined.entries
+        changes = defined.follow(batch)
+        next_change = next(changes)
+        for number, token, n in zip(tokens.tolist(), batch.written(tokens), owners, strict=True):
+            while n >= next_change:
+                next_change = next(changes)
+            entry = (entries and defined.find(token)) or self._in_lists(token, batch.sentences[n])
+            if not entry and len(token) == 1 and self._is_english:
+                entry = _letter(batch, number, n)
+            if entry:
+                batch.abbreviations[number] = entry
+        for _ in changes:  # the note may go on in the next batch
+            pass
         if self._joined:
             self._mark_joined(batch)
 
@@ -128,7 +142,7 @@ class Abbreviations:
         batch.abbreviations = dict(sorted(batch.abbreviations.items()))
 
     def _in_lists(self, token: str, sentence: Sentence) -> Abbreviation | None:
-        if token in sentence.get("abbreviations", ()):
+        if "abbreviations" in sentence and token in sentence["abbreviations"]:
             return Abbreviation(token, tuple(sentence["abbreviations"][token]))
         entry = self.listed(token, is_shouted(sentence["text"]))
         if entry and not entry.bundled:
@@ -141,7 +155,7 @@ class Abbreviations:
         return np.array(
             [
                 (lower := token.lower()) in listed
-                or _singular(token).lower() in listed
+                or (len(token) == 2 and _singular(token).lower() in listed)  # `Ts`; the last test has longer ones
                 or (len(token) == 1 and token.isalpha() and lower not in "ai")
                 or (token != lower and not (token.isalpha() and token.istitle()))
                 for token in tokens
@@ -157,10 +171,10 @@ class Abbreviations:
         return None
 
 
-def _letter(batch: Batch, token: int) -> Abbreviation | None:
+def _letter(batch: Batch, token: int, sentence: int) -> Abbreviation | None:
     """The sense of the `r` in `m/r/g`, or of the `K` in `K 4.2`."""
-    text, at, sentence = batch.text, int(batch.starts[token]), batch.sentence_of[token]
-    start, end = max(at - 40, int(batch.offsets[sentence])), int(batch.offsets[sentence + 1]) - 1
+    text, at = batch.text, batch.starts.item(token)
+    start, end = max(at - 40, batch.offsets.item(sentence)), batch.offsets.item(sentence + 1) - 1
     letter = text[at].lower()
     if "/" in text[max(at - 1, 0) : at + 2].replace("\\", "/"):
         for letters in _SLASHED_LETTERS.finditer(text, start, min(at + 40, end)):

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple, Self
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from conch_tools.schema import Sentence, batches
-from conch_tools.storage.matrices import Array
+from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.layout import BOX, cells, may_have_layout
 from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
@@ -31,10 +31,10 @@ class Batch:
     def __init__(self, sentences: Sequence[Sentence], lexicon: Lexicon, paused: bool = False) -> None:
         self.sentences, self.lexicon = sentences, lexicon
         self.paused = paused  # the input paused after it
-        texts = [sentence["text"] for sentence in sentences]
+        texts = list(self.field("text"))
         self.text = "\n".join(texts)
         # Where each sentence starts in `text`, and its first token. Both have one more entry, for the end.
-        self.offsets = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
+        self.offsets = np.cumsum(np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1) + 1) - 1
         self.words, self.starts, self.ends = lexicon.split(self.text)  # `words` are the tokens' numbers in the lexicon
         self.bounds = np.searchsorted(self.starts, self.offsets)
         self._join_initials()
@@ -49,24 +49,34 @@ class Batch:
         return np.repeat(np.arange(len(self.sentences)), np.diff(self.bounds))
 
     @cached_property
+    def characters(self) -> Array:
+        """The ASCII code of each character of `text`, with `?` for any other."""
+        return np.frombuffer(self.text.encode("ascii", "replace"), np.uint8)
+
+    @cached_property
+    def is_heading(self) -> Array:
+        """Whether each sentence is one."""
+        return np.fromiter(self.field("heading"), np.bool_, len(self.sentences))
+
+    def field(self, name: str) -> Iterator[Any]:
+        """Each sentence's value of a field, or None."""
+        return map(dict.get, cast("Sequence[dict[str, Any]]", self.sentences), repeat(name))
+
+    @cached_property
     def cell_of(self) -> Array:
         """Each token's cell in its sentence, which indexes the sentence's `columns`. Prose is all in cell 0.
 
         Bullets, a list's numbers, boxes and bars have -1. No mention holds one, or lies in two cells.
         """
-        rows, laid_out = [(-1, -1, -1)], np.zeros(len(self.sentences), np.bool_)
-        for n in [n for n, sentence in enumerate(self.sentences) if may_have_layout(sentence["text"])]:
-            text, offset, laid_out[n] = self.sentences[n]["text"], int(self.offsets[n]), True
+        laid_out = np.flatnonzero(may_have_layout(self.characters, self.offsets))
+        rows = [-1, -1, -1]  # each cell's start, end and number
+        for n, offset in zip(laid_out.tolist(), self.offsets[laid_out].tolist(), strict=True):
+            text = self.sentences[n]["text"]
             for number, (start, end) in enumerate(cells(text, "columns" in self.sentences[n])):
-                rows.append(
-                    (
-                        start + offset,
-                        end + offset,
-                        -1 if end - start < 8 and BOX.fullmatch(text, start, end) else number,
-                    )
-                )
-        starts, ends, numbers = np.array(rows, np.intp).T
-        tokens = np.flatnonzero(laid_out[self.sentence_of])
+                is_box = end - start < 8 and BOX.fullmatch(text, start, end)
+                rows += start + offset, end + offset, -1 if is_box else number
+        starts, ends, numbers = np.array(rows, np.intp).reshape(-1, 3).T
+        tokens = ranges(self.bounds[laid_out], np.diff(self.bounds)[laid_out])
         own = np.searchsorted(starts, self.starts[tokens], "right") - 1
         cell_of = np.zeros(len(self), np.int16)
         cell_of[tokens] = np.where(self.starts[tokens] < ends[own], numbers[own], -1)
@@ -82,20 +92,19 @@ class Batch:
 
     def cell_parts(self) -> list[slice]:
         """The tokens of each cell, in which a mention may lie. A heading has none."""
-        is_heading = np.array([bool(sentence.get("heading")) for sentence in self.sentences], np.bool_)
         firsts = np.flatnonzero(self.begins_cell)
-        kept = (self.cell_of[firsts] >= 0) & ~is_heading[self.sentence_of[firsts]]
+        kept = (self.cell_of[firsts] >= 0) & ~self.is_heading[self.sentence_of[firsts]]
         return list(map(slice, firsts[kept].tolist(), np.append(firsts[1:], len(self))[: len(firsts)][kept].tolist()))
 
     @cached_property
     def shifts(self) -> Array:
         """For each sentence, what to add to an offset in `text` to get the offset in its note."""
-        shifts: Array = np.array([sentence["start"] for sentence in self.sentences], np.intp) - self.offsets[:-1]
+        shifts: Array = np.fromiter(self.field("start"), np.intp) - self.offsets[:-1]
         return shifts
 
     def per_token(self, describe: Callable[[list[str]], Array]) -> Array:
         """A row for each token, from a function that is asked once about each distinct token. See Lexicon.table."""
-        rows: Array = self.lexicon.table(describe)[self.words]
+        rows: Array = self.lexicon.table(describe).take(self.words, axis=0)
         return rows
 
     def written(self, tokens: Array | slice = slice(None)) -> list[str]:

@@ -1,9 +1,13 @@
 """The marks of layout inside a line or a sentence: bullets, boxes, and the gaps between a table's cells."""
 
 import re
-from functools import cache
+from functools import cache, reduce
+from operator import and_
+
+import numpy as np
 
 from conch_tools import data
+from conch_tools.storage.matrices import Array
 from conch_tools.text.regexes import lazy_regex
 
 
@@ -30,26 +34,26 @@ MARKER = lazy_regex(
     rf"(?:{BOX.pattern}|{_NUMBER}|[-–—*·#>§¶†‡»›∙{_SYMBOLS}]+(?!\d)|=+>|o(?=\s+[A-Z]))\s*"
 )  # of a list's item
 _GAP = lazy_regex(
-    rf"(?P<box>{BOX.pattern})|[|{_SYMBOLS}]+|\.{{4,}}|(?:\. ){{3,}}"
-    r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>)"
+    r"(?![A-Za-z0-9]| \S)"  # most positions, at which this fails sooner
+    rf"(?:(?P<box>{BOX.pattern})|[|{_SYMBOLS}]+|\.{{4,}}|(?:\. ){{3,}}"
+    r"|(?P<spaces>[^\S\r\n]{2,}+|\t)(?![\r\n])|[\r\n]\s*+(?P<wrap>))"
 )
 _COLUMN_GAP = lazy_regex(r"  (?: (?<![.?!]   )|(?<![.,;:?! ]  )[^a-z])")
-_ROUND_BOX = lazy_regex(r"\([ _xX]{1,3}\)")
+_GAP_SIGNS = ("  ", "\t", "[", "|", "_", "..", ". . ", "( ", "(x", "(X")  # every gap in ASCII text has one
 
 Cell = tuple[int, int]
 
 
-def may_have_layout(text: str) -> bool:
-    """A quick test, which is false for nearly all prose."""
-    return (not text[:2].isalpha() and MARKER.match(text) is not None) or _may_have_gap(text)
-
-
-def _may_have_gap(text: str) -> bool:
-    if not text.isascii():
-        return True
-    if "(" in text and _ROUND_BOX.search(text):
-        return True
-    return "  " in text or "\t" in text or "[" in text or "|" in text or "_" in text or ".." in text or ". . " in text
+def may_have_layout(characters: Array, offsets: Array) -> Array:
+    """Which sentences may have a marker or a gap: nearly none of prose. The arguments are those of a Batch."""
+    signs = characters == ord("?")  # which stands for any character beyond ASCII
+    for sign in _GAP_SIGNS:
+        size = max(len(characters) - len(sign) + 1, 0)
+        signs[:size] |= reduce(and_, (characters[n : n + size] == ord(own) for n, own in enumerate(sign)))
+    first_two = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])] | 0x20  # lower case
+    possible: Array = ((first_two < ord("a")) | (first_two > ord("z"))).any(axis=0)
+    possible[np.searchsorted(offsets, np.flatnonzero(signs), "right") - 1] = True
+    return possible
 
 
 def cells(text: str, in_table: bool = False) -> list[Cell]:
@@ -60,7 +64,8 @@ def cells(text: str, in_table: bool = False) -> list[Cell]:
     """
     marker = MARKER.match(text)
     start = marker.end() if marker and not BOX.match(text) else 0
-    if not _may_have_gap(text[start:]) and text[start:].strip() == text[start:] != "":
+    rest = text[start:]
+    if rest.isascii() and not any(map(rest.__contains__, _GAP_SIGNS)) and rest.strip() == rest != "":
         return [(start, len(text))]
     found = []
     for gap in _GAP.finditer(text, start):
@@ -70,17 +75,17 @@ def cells(text: str, in_table: bool = False) -> list[Cell]:
         if gap.lastgroup == "spaces" and last - first == 2 and "\t" not in gap[0]:
             if text[first - 1] in ".,;:?!" or (text[last : last + 1].islower() and not in_table):
                 continue
-        found.append((start, first))
+        found += _stripped(text, start, first)
         if gap.lastgroup == "box":
             found.append((first, last))
         start = last
-    found.append((start, len(text)))
-    return [cell for cell in (_stripped(text, *cell) for cell in found) if cell[0] < cell[1]]
+    return found + _stripped(text, start, len(text))
 
 
-def _stripped(text: str, start: int, end: int) -> Cell:
-    cell = text[start:end]
-    return end - len(cell.lstrip()), start + len(cell.rstrip())
+def _stripped(text: str, start: int, end: int) -> list[Cell]:
+    """The cell without the space around it, unless it is all space."""
+    cell = text[start:end].lstrip()
+    return [(end - len(cell), end - len(cell) + len(cell.rstrip()))] if cell else []
 
 
 def has_cells(line: str) -> bool:

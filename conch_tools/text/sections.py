@@ -114,14 +114,16 @@ class Headings:
                         return section
         if "medication" in words and set(words) <= before | after | _keys("about_medication") | {"medication"}:
             return "medications"
-        return (_by_wildcard(words[first:]) if first else None) or _by_wildcard(words) if wildcards else None
+        if not wildcards:
+            return None
+        return (_by_wildcard(words[first:]) if first else None) or _by_wildcard(words)
 
 
 def _by_wildcard(words: list[str]) -> str | None:
     if "family" in words[1:] and words[-1] == "history" and "and" in words:
         return "history"  # `Past medical, family and social history`
     wildcards = _wildcards()
-    for head, tail, section in (*wildcards.get(words[0], ()), *wildcards.get("", ())):
+    for head, tail, section in wildcards.get(words[0], []) + wildcards.get("", []):
         if len(words) > len(head) + len(tail) and words[len(words) - len(tail) :] == tail:
             if words[: len(head)] == head and (head or len(words) == len(tail) + 1):
                 return section

@@ -47,12 +47,17 @@ Cut = Callable[[str], Iterable[tuple[str, int, int]]]
 
 def tokens_of(run: str) -> list[tuple[str, int, int]]:
     """The text, start and end of each token in a run of non-space characters."""
-    if run.isalpha() and not run.isupper() and run[0] not in _NIL_SIGNS:
-        return [(run, 0, len(run))]
     tokens, end = [], 0
+    word = run.rstrip(",.;:)")
+    if word.isalpha() and word[0] not in _NIL_SIGNS:  # as most are, which saves the search
+        if word.islower() or (word == run and not word.isupper()) or not _BEFORE_STAGE.match(word):
+            tokens.append((word, 0, len(word)))
+            for at in range(len(word), len(run)):
+                tokens.append((run[at], at, at + 1))
+            return tokens
     while end < len(run) and (match := TOKEN.search(run, end)):
         token, (start, end) = match[0], match.span()
-        if len(token) == 1 or (token.isalpha() and token.islower()):
+        if len(token) == 1 or not token[0].isalpha() or (token.isalpha() and token.islower()):
             tokens.append((token, start, end))
         elif token[1] in "/\\" and slashed_senses(token):
             tokens += [(run[at], at, at + 1) for at in range(start, end)]

@@ -79,7 +79,7 @@ def build_tables(index: Index, names: Names, sentences: Iterable[Sentence]) -> T
 
     counts = {
         "sections": Counter(sentence.get("section") or "" for sentence in batch.sentences),
-        "lead_ins": Counter(map(lead_in_key, batch.sentences)),
+        "lead_ins": Counter(lead_in_key(sentence.get("lead_in", "")) for sentence in batch.sentences),
     }
     listed = {name: sorted(key for key, count in own.items() if key and count >= 25) for name, own in counts.items()}
     arrays = {"word_hashes": key_hashes(chosen), **nest("known", _name_table(names, as_names, set(common)).arrays)}
