@@ -86,6 +86,7 @@ models: model-data .venv/.dev build/wheels/.ready build/models/notes.tagged buil
 	cp build/models/ordinary-words.txt $(DATA)/en/
 	python -m recipes.codes $(CONCH_DATA)/vocabularies
 	python -m recipes.codes.usual
+	python -m recipes.qualifiers
 	python -m recipes.correct_tags < build/models/notes.tagged > build/models/notes.conll
 	conch-train chunker $(CONCH_DATA)/treebanks/*.tar.gz build/models/notes.conll --out $(DATA)/en/english.chunker
 	conch-train vectors --vectors build/models/base.vectors --synonyms bundled --max-words 72000 --out build/models/tuned.vectors

@@ -1,20 +1,21 @@
 """Numbers and units as values that can be computed with. What is not plain gets no value, rather than a wrong one."""
 
-import re
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from conch_tools.qualifiers.attributes.words import Words, squeezed
+from conch_tools.text.regexes import lazy_regex
 
 Fields = dict[str, Any]
 
 MAX_SPELLING = 7  # pieces, as in `x 10 ( 3 )`
 MAX_RANGE_RATIO = 4  # `325-650 mg` is a range, but `5-325 mg` has two ingredients
-_PIECE = re.compile(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
+_PIECE = lazy_regex(r"(?<![^\W\d])\.\d+|\d+(?:[.,]\d+)*|[^\W\d]+|\S")
 # `5.000` may be five thousand, so it has no value.
-_NUMBER = re.compile(r"(?!(?:[2-9]|[1-9]\d\d?)\.000$)(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
-_THOUSANDS = re.compile(r"(?<=\d)\s(?=0\d\d(?!\d))")  # 50 000
-_MIXED = re.compile(r"\d[ -][13]/[24] ?[^\W\d]")  # 58-1/4 inches
+_NUMBER = lazy_regex(r"(?!(?:[2-9]|[1-9]\d\d?)\.000$)(?:[1-9]\d{0,2}(?:,\d{3})+|\d{0,15})(?:\.\d{1,15})?")
+_THOUSANDS = lazy_regex(r"(?<=\d)\s(?=0\d\d(?!\d))")  # 50 000
+_MIXED = lazy_regex(r"\d[ -][13]/[24] ?[^\W\d]")  # 58-1/4 inches
+_TWO_UNITS, _ONE_UNIT = lazy_regex("NU[&?]?NU?"), lazy_regex("N(?:([-/])N)?(U)?(?:/U)*")  # as shapes
 _FRACTIONS = {(1, 2), (1, 3), (2, 3), (1, 4), (3, 4)}
 # The letter of each class of words in a phrase's shape. Of a word's classes, the first counts.
 _LETTERS = {
@@ -50,25 +51,29 @@ def read(text: str, words: Words, fractions: bool = True) -> Parsed:
         del pieces[:size]
         if letter:
             terms.append((letter, value))
-            _join_numbers(terms, fractions)
-    values = {letter: [value for own, value in terms if own.upper() == letter] for letter in "NUC"}
-    shape = "".join(letter for letter, _ in terms).replace("n", "N")
-    return Parsed(shape, values["N"], values["U"], next(iter(values["C"]), None))
+            if letter in "Nn" and len(terms) > 1:
+                _join_numbers(terms, fractions)
+    shape = ""
+    values: dict[str, list[Any]] = {"N": [], "U": [], "C": []}
+    for letter, value in terms:
+        shape += "N" if letter == "n" else letter
+        if shape[-1] in values:
+            values[shape[-1]].append(value)
+    return Parsed(shape, values["N"], values["U"], values["C"][0] if values["C"] else None)
 
 
-@lru_cache(1)
-def _terms(words: Words) -> dict[str, tuple[str, Any]]:
-    unsettled = {"".join(keys): ("", None) for keys, classes in words.classes.items() if "unit" in classes}  # degrees
-    return unsettled | {
+def terms_of(values: Mapping[str, Mapping[str, str]], units: Iterable[str]) -> dict[str, tuple[str, Any]]:
+    """The letter and the value of each spelling that has them. A unit without a value, as `degrees`, has neither."""
+    return dict.fromkeys(units, ("", None)) | {
         spelling: (letter, float(value) if letter == "n" else value)
         for name, letter in reversed(_LETTERS.items())
-        for spelling, value in words.values[name].items()
+        for spelling, value in values[name].items()
     }
 
 
 def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int, str, Any]:
     """How many pieces the next term has, its letter and its value. A number in words is `n`."""
-    terms = _terms(words)
+    terms = words.terms
     for size in range(min(len(pieces), MAX_SPELLING) if pieces[0] != "-" else 0, 0, -1):
         spelling = "".join(pieces[:size])
         term = terms.get(squeezed(spelling) if "-" in spelling[:-1] or "." in spelling[:-1] else spelling)
@@ -79,8 +84,8 @@ def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int
         return (1, "N", float(piece.replace(",", ""))) if _NUMBER.fullmatch(piece) else (1, "?", None)
     if piece in _MARKS:
         return 1, "U", _MARKS[piece]
-    size = 2 if tuple(pieces[:2]) in words.classes else 1  # `out of`
-    classes = words.classes.get(tuple(pieces[:size]), ())
+    size = 2 if " ".join(pieces[:2]) in words.listed else 1  # `out of`
+    classes = words.classes(pieces[:size])
     return size, next((letter for name, letter in _JOINERS.items() if name in classes), "?"), piece
 
 
@@ -102,7 +107,7 @@ def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
 def quantity(text: str, words: Words, of_drug: bool = False) -> Fields:
     """The `value`, and any `high`, `second`, `unit` and `comparator`, of a result, a strength or a dose."""
     shape, numbers, units, comparator = read(text, words, of_drug or bool(_MIXED.search(text)))
-    shape = re.sub("(?<=N)-(?=U)", "", shape.replace("C", "")).replace("Ua", "U/")
+    shape = shape.replace("C", "").replace("N-U", "NU").replace("Ua", "U/")
     shape = shape[1:].replace("&", "-") if shape.startswith("b") else shape
     if shape.startswith("-N"):
         shape, numbers[0] = shape[1:], -numbers[0]
@@ -118,19 +123,19 @@ def _in_one_unit(numbers: list[float], units: list[str]) -> Fields:
 
 
 def _fields(shape: str, numbers: list[float], units: list[str], of_drug: bool) -> Fields:
-    if re.fullmatch("NU[&?]?NU?", shape):
+    if _TWO_UNITS.fullmatch(shape):
         return _in_one_unit(numbers, units)
-    if re.fullmatch("NU[-/]NU", shape) and units[0] == units[1]:  # 35%-40%; 5 mg/325 mg
+    if shape in ("NU-NU", "NU/NU") and units[0] == units[1]:  # 35%-40%; 5 mg/325 mg
         shape, units = shape.replace("U", "", 1), units[1:]
     elif shape == "NU/NU" and units[1] == "h" and numbers[1].is_integer():  # 21 mg/24 hr
         return {"value": tidy(numbers[0]), "unit": f"{units[0]}/({numbers[1]:.0f}.h)"}
     elif shape == "NU/NU" and units[1] in ("mL", "g", "h") and numbers[1]:  # 250 mg/5 mL
         return _with_unit({"value": tidy(numbers[0] / numbers[1])}, units)
-    elif re.fullmatch("NU[-/]NU", shape):  # 0.25 mg-35 mcg: the first ingredient
+    elif shape in ("NU-NU", "NU/NU"):  # 0.25 mg-35 mcg: the first ingredient
         return _with_unit({"value": tidy(numbers[0])}, units[:1])
     if "/?" in shape:  # with an unknown word in its unit, the number alone is sure
         shape, units = shape.partition("U")[0], []
-    match = re.fullmatch(r"N(?:([-/])N)?(U)?((?:/U)*)", shape)
+    match = _ONE_UNIT.fullmatch(shape)
     if not match:
         return {}
     fields: Fields = {"value": tidy(numbers[0])}

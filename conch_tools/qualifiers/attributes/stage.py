@@ -1,6 +1,5 @@
 """The qualify stage: the doses, results, sites, times and other attributes of each mention."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -8,53 +7,57 @@ from typing import Any, cast
 
 import numpy as np
 
+from conch_tools import data
 from conch_tools.qualifiers.attributes.rules import KINDS, Rules
 from conch_tools.qualifiers.attributes.times import date
 from conch_tools.qualifiers.attributes.values import normalise
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ENGLISH, Span, removed_by
+from conch_tools.storage import model_file
 from conch_tools.text.batch import Batch, Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
 
+COMPILED = data.ENGLISH / "attributes.compiled"
+KIND = model_file.Kind("attributes", 1, "python -m recipes.qualifiers")
 CACHED_PHRASES = 20_000  # distinct phrases
 _STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
-_COMBINATION = re.compile(r"[^\W\d]{4}(?: ?[-/] ?| and )[^\W\d]{4}|combination")
 _REMOVED = removed_by("qualify")
 
 
 class Qualifier:
     def __init__(self, own_words: Path | None = None) -> None:
-        self._words = Words(own_words)
-        self._rules = Rules(self._words)
+        if own_words:
+            from conch_tools.qualifiers.attributes.compiler import compile_tables
+
+            tables, arrays = compile_tables(own_words)
+        else:
+            tables, arrays, *_ = model_file.load(COMPILED, KIND)
+        self._words = Words(tables)
+        self._rules = Rules(self._words, tables, arrays)
         self._normalise = lru_cache(CACHED_PHRASES)(self._attributes)
 
     def qualify(self, mentions: Mentions) -> Mentions:
         """Add `attributes`. They depend on the places and roles of a record's neighbours, but not on their records."""
         batch, spans, _ = mentions
-        records = cast("list[dict[str, Any] | None]", mentions.records)
-        for record in filter(None, records):
-            record["attributes"] = []
-            for field in _REMOVED:
-                if field in record:
-                    del record[field]
+        records = cast("list[Any]", mentions.records)
+        lists = _empty_attributes(records)
         if not records:
             return mentions
-        links, text = self._rules.links(batch, spans), batch.text
-        shifts = links.start + batch.shifts[spans.sentence[links.mention]]
+        links, text, normalised = self._rules.links(batch, spans), batch.text, self._normalise
+        shifts, sentences = links.start + batch.shifts[spans.sentence[links.mention]], spans.sentence.tolist()
         for mention, kind, start, end, shift in zip(*(own.tolist() for own in (*links, shifts)), strict=True):
-            record = records[mention]
-            if not record or record.get("language", ENGLISH) != ENGLISH:
+            attributes = lists[mention]
+            if attributes is None or (kind == _RELATIVE and records[mention].get("assertion") != "someone_else"):
                 continue
-            if kind != _RELATIVE or record.get("assertion") == "someone_else":
-                for known in self._normalise(kind, text[start:end]):
-                    attribute = known.copy()
-                    attribute["start"] += shift
-                    attribute["end"] += shift
-                    if kind == _RESULT and "columns" in batch.sentences[spans.sentence[mention]]:
-                        attribute |= self._column(batch, start)
-                    elif kind == _STRENGTH and "high" in attribute and _is_combination(record, attribute):
-                        attribute = {"second" if key == "high" else key: own for key, own in attribute.items()}
-                    record["attributes"].append(attribute)
+            for known in normalised(kind, text[start:end]):
+                attribute = known.copy()
+                attribute["start"] += shift
+                attribute["end"] += shift
+                if kind == _RESULT and "columns" in batch.sentences[sentences[mention]]:
+                    attribute |= self._column(batch, start)
+                elif kind == _STRENGTH and "high" in attribute and self._is_combination(records[mention], attribute):
+                    attribute = {"second" if key == "high" else key: own for key, own in attribute.items()}
+                attributes.append(attribute)
         return mentions
 
     def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:
@@ -73,11 +76,24 @@ class Qualifier:
         day = date(columns[cell], self._words)
         return {"column": columns[cell], "date": day} if day else {"column": columns[cell]}
 
+    def _is_combination(self, record: dict[str, Any], attribute: dict[str, Any]) -> bool:
+        """Whether what looks like a range is two ingredients' strengths, as in `lisinopril-HCTZ 20-25 mg`."""
+        is_strength = attribute["kind"] == "strength" and "-" in attribute["text"]
+        return is_strength and bool(self._words.combination.search(f"{record['text']}\n{record.get('name')}"))
 
-def _is_combination(record: dict[str, Any], attribute: dict[str, Any]) -> bool:
-    """Whether what looks like a range is two ingredients' strengths, as in `lisinopril-HCTZ 20-25 mg`."""
-    is_strength = attribute["kind"] == "strength" and "-" in attribute["text"]
-    return is_strength and bool(_COMBINATION.search(f"{record['text']}\n{record.get('name')}"))
+
+def _empty_attributes(records: list[Any]) -> list[list[dict[str, Any]] | None]:
+    """Give each record an empty list, in place of the fields that are now spent. Return the lists to be filled."""
+    lists: list[list[dict[str, Any]] | None] = [None] * len(records)
+    for n, record in enumerate(records):
+        if record:
+            record["attributes"] = []
+            if "language" not in record or record["language"] == ENGLISH:
+                lists[n] = record["attributes"]
+            for field in _REMOVED:
+                if field in record:
+                    del record[field]
+    return lists
 
 
 def qualify_spans(spans: Iterable[Span], qualifier: Qualifier) -> Iterator[Span]:

@@ -5,26 +5,27 @@ import re
 
 from conch_tools.qualifiers.attributes.quantities import Fields, read, tidy
 from conch_tools.qualifiers.attributes.words import Words, keys_of
+from conch_tools.text.regexes import lazy_regex
 
 DAYS = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}  # by UCUM code
-_PIECE = re.compile(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,:]")
-_CLOCK = re.compile(r"\d\d?(?::\d\d)+|(?:(?<=[/-]\d\d)|(?<=\d{4}))\s+\d{4}$")  # `03/14/24 2015` is a quarter past eight
-_DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
+_PIECE = lazy_regex(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,:]")
+_CLOCK = lazy_regex(r"\d\d?(?::\d\d)+|(?:(?<=[/-]\d\d)|(?<=\d{4}))\s+\d{4}$")  # `03/14/24 2015` is a quarter past eight
+_DATE_PART = lazy_regex(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
 
 def frequency(text: str, words: Words) -> Fields:
     """`q4-6h prn` gives 4 to 6 times a day, as needed."""
     pieces, flag = _PIECE.findall(text.lower()), {}
     for size in (1, 2):
-        if "as_needed" in words.classes.get(keys_of(" ".join(pieces[-size:])), ()):
+        if "as_needed" in words.classes(keys_of(" ".join(pieces[-size:]))):
             pieces, flag = pieces[:-size], {"as_needed": True}
-        elif "as_needed" in words.classes.get(keys_of(" ".join(pieces[:size])), ()):
+        elif "as_needed" in words.classes(keys_of(" ".join(pieces[:size]))):
             pieces, flag = pieces[size:], {"as_needed": True}
     for size in (3, 2, 1):  # `daily at bedtime`
         if (
             len(pieces) > size
             and "and" not in pieces
-            and "time_of_day" in words.classes.get(keys_of(" ".join(pieces[-size:])), ())
+            and "time_of_day" in words.classes(keys_of(" ".join(pieces[-size:])))
         ):
             pieces = pieces[:-size] if _rates(pieces[:-size], words) else pieces
             break
@@ -36,7 +37,7 @@ def frequency(text: str, words: Words) -> Fields:
 def _rates(pieces: list[str], words: Words) -> list[float]:
     if not pieces:
         return []
-    classes = [words.classes.get(keys_of(piece), frozenset()) for piece in pieces]
+    classes = [words.classes(keys_of(piece)) for piece in pieces]
     if listed := words.value("frequency", "".join(pieces)) or words.value("short_daily", "".join(pieces)):
         return [_fraction(listed)]
     hours, days = (sum(bool(own & names) for own in classes) for names in ({"day_part", "time_of_day"}, {"weekday"}))

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from conch_tools.qualifiers.attributes import times
 from conch_tools.qualifiers.attributes.quantities import Fields, quantity, read, tidy
-from conch_tools.qualifiers.attributes.words import Words, squeezed
+from conch_tools.qualifiers.attributes.words import WORD, Words
+from conch_tools.text.regexes import lazy_regex
 
 Found = tuple[str, int, int, Fields]  # a kind, where it lies in the phrase, and its other fields
 
 # What a tablet or a solution holds. Anything else, such as `2 puffs`, `15 units` or `5 mg/kg`, is a dose.
-_STRENGTH_UNIT = re.compile(r"(?:[mun]?g|meq|mmol|%|\[IU\])|.*/(?:mL|g|\{\w+\})")
-_WORD = re.compile(r"[CLT]\d|[^\W\d]+(?:/[^\W\d]\b)?")  # the `L` of `L4` is no side
-_AMOUNT = re.compile(
+_STRENGTH_UNIT = lazy_regex(r"(?:[mun]?g|meq|mmol|%|\[IU\])|.*/(?:mL|g|\{\w+\})")
+_WORD = lazy_regex(r"[CLT]\d|[^\W\d]+(?:/[^\W\d]\b)?")  # the `L` of `L4` is no side
+_AMOUNT = lazy_regex(
     r"C?(?:N(?:-N)?|(?P<one>a))(?P<plus>\+)?(?P<dash>-)?U(?P<half>&N)?(?:[o/]?U|o\?)??(?P<per>[a/]?[U?])?"
 )
-_SIDES = "side", "letter_side", "before_site", "eye_side"
 _PERIODS: dict[str | None, str] = {"1": "d", "1/7": "wk", "1/30": "mo", "1/365": "a"}  # by times a day
-_GRADE = re.compile(r"\d\s*\+(?:/\d\+?)?|\d-/\d|1:\d+")  # and a titre
-_FLAGS = re.compile(r"(?<=\d)(?:\s*(?:\([\w*!]+\)(?=\s)|[*!↑↓]|(?:HH?|LL?)(?!\w|\s*/)))+")  # `3.1 L` may be low
-_NEEDLESS = re.compile(r"\(\d+(?: \w+)?\)|(?<=\d) ?\([A-Za-z -]+\)|/\s*dose$")  # `One (1)`; `8 (eight)`; `2 mg/dose`
+_GRADE = lazy_regex(r"\d\s*\+(?:/\d\+?)?|\d-/\d|1:\d+")  # and a titre
+_FLAGS = lazy_regex(r"(?<=\d)(?:\s*(?:\([\w*!]+\)(?=\s)|[*!↑↓]|(?:HH?|LL?)(?!\w|\s*/)))+")  # `3.1 L` may be low
 
 
 def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
@@ -52,7 +52,8 @@ def normalise(kind: str, text: str, words: Words) -> tuple[Found, ...]:
 
 def _plain(sig: str, words: Words) -> str:
     """Part of a sig, without what repeats or interrupts it."""
-    return _NEEDLESS.sub("", " ".join(own for own in sig.split() if "status" not in words.cased.get(own, ())))
+    is_status = words.symbols.mask("status")
+    return words.needless.sub("", " ".join(own for own in sig.split() if not is_status[words.cased.get(own, WORD)]))
 
 
 def _last_word(text: str) -> re.Match[str] | None:
@@ -63,10 +64,11 @@ def _word(kind: str, text: str, words: Words) -> str | None:
     if kind == "time":
         return times.date(text, words)
     if kind == "side":
-        return _side(squeezed(text), words)
+        return words.value("any_side", text)
     if kind == "relative":  # `paternal aunt` is an aunt, but a `great aunt` or a `half brother` is not quite one
         *before, last = re.split(r"[\s-]+", text.lower())
-        return words.value(kind, text) or (None if {"great", "half"} & set(before) else words.value(kind, last))
+        is_other = not words.values["other_lineage"].keys().isdisjoint(before)
+        return words.value(kind, text) or (None if is_other else words.value(kind, last))
     return words.value(kind, text) if kind in words.values else None
 
 
@@ -98,20 +100,27 @@ def _amount(text: str, words: Words) -> Fields:
 def _site(text: str, words: Words) -> Iterator[Found]:
     """The concept is that of the longest listed words, and of those the first: `knee joint` is the knee."""
     found = list(_WORD.finditer(text))
-    keys = tuple(word[0].lower() for word in found)
-    runs = [(first, first + size) for size in (3, 2, 1) for first in range(len(found) - size + 1)]
-    listed = ("".join(keys[a:b]) for a, b in runs if "site" in words.classes.get(keys[a:b], ()))
-    concept = words.value("site", text) or words.values["site"].get(next(listed, ""))
-    name = words.site_names.get(concept or "")
-    yield "site", 0, len(text), {key: own for key, own in [("value", concept), ("name", name)] if own}
-    if "unsided" in words.classes.get(keys[:2], words.classes.get(keys[:3], ())):
-        return
-    for first, stop in runs:
-        spelling = "".join(keys[first:stop])
-        if side := words.values["sided_site"].get(spelling) or (first == 0 and _side(spelling, words)):
-            yield "side", found[first].start(), found[stop - 1].end(), {"value": side}
+    keys = [word[0].lower() for word in found]
+    runs = _runs(len(keys))
+    concept = words.value("site", text)
+    if not concept:
+        listed = ("".join(keys[run]) for run in runs if "site" in words.classes(keys[run]))
+        concept = words.values["site"].get(next(listed, ""))
+    fields = {"value": concept} if concept else {}
+    if name := words.site_names.get(concept or ""):
+        fields["name"] = name
+    yield "site", 0, len(text), fields
+    for run in runs:
+        spelling = "".join(keys[run])
+        if side := words.values["sided_site"].get(spelling) or (
+            run.start == 0 and words.values["any_side"].get(spelling)
+        ):
+            if "unsided" not in words.classes(keys[:2] if " ".join(keys[:2]) in words.listed else keys[:3]):
+                yield "side", found[run.start].start(), found[run.stop - 1].end(), {"value": side}
             break
 
 
-def _side(spelling: str, words: Words) -> str | None:
-    return next((words.values[name][spelling] for name in _SIDES if spelling in words.values[name]), None)
+@lru_cache(32)
+def _runs(count: int) -> list[slice]:
+    """Every run of one to three words, the longest first."""
+    return [slice(first, first + size) for size in (3, 2, 1) for first in range(count - size + 1)]

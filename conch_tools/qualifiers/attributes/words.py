@@ -1,69 +1,58 @@
-"""The words that attributes are made of: the bundled lists, and a site's own."""
+"""The words that attributes are made of, with their classes and values."""
 
-import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
 
-from conch_tools import data
-from conch_tools.errors import InputError
-from conch_tools.storage.tables import read_cells
+import numpy as np
+
+from conch_tools.storage.matrices import Array
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.tokens import TOKEN
 
-NO_VALUE = "-"
-_UNIT_CLASSES = {
-    **dict.fromkeys(["dose", "dosing", "count", "serving"], "unit drug_unit"),
-    **dict.fromkeys(["measure", "length", "reading"], "unit"),
-    **dict.fromkeys(["time", "period"], "time_unit"),
-    "use": "use_unit",
-}
-_OWN_CLASSES = {
-    **{kind: kind for kind in ["route", "form", "frequency", "site", "side", "severity", "stage", "time", "relative"]},
-    "unit": "unit drug_unit",
-    "amount": "use_unit",
-    "result": "finding",
-    "course": "course outcome",
-    "none": "word",
-}
-_NOT_IN_PATTERNS = "aside_header", "value_header", "sided_site"  # classes that only give values
-_NOT_SPELLING = re.compile(r"(?<=\w)[.-]|\s")
-_RATE = re.compile(r"\d+(\.\d+)?(/[1-9]\d*)?|")
+END = "end"  # the class that stands between sentences
+WORD = 0  # the symbol of an unlisted word
+_NOT_SPELLING = lazy_regex(r"(?<=\w)[.-]|\s")
 
 
-class Entry(NamedTuple):
-    classes: str  # between spaces
-    value: str
-    spellings: list[str]
+class Symbols:
+    """A word can be in several classes: `IV` is a route and a Roman numeral. A symbol numbers a set of classes."""
+
+    def __init__(self, sets: Iterable[Iterable[str]]) -> None:
+        self.classes = list(map(frozenset, sets))
+        self._numbers = {classes: symbol for symbol, classes in enumerate(self.classes)}
+        self._members: dict[str, list[int]] = {}
+        for symbol, classes in enumerate(self.classes):
+            for name in classes:
+                self._members.setdefault(name, []).append(symbol)
+        self.mask = cache(self._mask)
+
+    def number(self, classes: str) -> int:
+        """The symbol of just these classes, which are given between spaces."""
+        return self._numbers[frozenset(classes.split())]
+
+    def _mask(self, union: str) -> Array:
+        """Which symbols have a class of `a|b`."""
+        mask = np.zeros(len(self.classes), np.bool_)
+        mask[[symbol for name in union.split("|") for symbol in self._members[name]]] = True
+        return mask
 
 
 class Words:
-    """Each spelling's classes, and its value in each class."""
+    """Each spelling's classes, and its value in each class. compiler.py makes the tables."""
 
-    def __init__(self, own: Path | None = None) -> None:
-        self.classes: dict[tuple[str, ...], frozenset[str]] = {}  # by the keys of its tokens
-        self.cased: dict[str, frozenset[str]] = {}  # for tokens whose case matters: `L`, `Mg`
-        self.values: dict[str, dict[str, str]] = {}  # by class, then by `squeezed` spelling
-        self.site_names = {concept: name for concept, name, _ in data.rows("body-sites.tsv")}
-        for entry in _bundled():
-            self._add(entry)
-        entries = list(_read_own(own)) if own else []
-        for classes, _, (spelling,) in entries:
-            if classes == "word":
-                self.classes.pop(keys_of(spelling), None)
-                self.cased = {token: own for token, own in self.cased.items() if token.lower() != spelling}
-        for entry in entries:
-            self._add(entry)
+    def __init__(self, tables: Mapping[str, Any]) -> None:
+        self.symbols = Symbols(tables["symbols"])
+        self.listed: dict[str, int] = tables["listed"]  # symbols, by the keys of a spelling's tokens between spaces
+        self.cased: dict[str, int] = tables["cased"]  # for tokens whose case matters: `L`, `Mg`
+        self.values: dict[str, dict[str, str]] = tables["values"]  # by class, then by `squeezed` spelling
+        self.terms: dict[str, tuple[str, Any]] = tables["terms"]  # see quantities.terms_of
+        self.needless, self.combination = lazy_regex(tables["needless"]), lazy_regex(tables["combination"])
+        self.site_names: dict[str, str] = tables["site_names"]
 
-    def _add(self, entry: Entry) -> None:
-        names = frozenset(entry.classes.split())
-        for name in names if entry.value != NO_VALUE else ():
-            self.values.setdefault(name, {}).update(dict.fromkeys(map(squeezed, entry.spellings), entry.value))
-        for spelling in entry.spellings if entry.classes not in _NOT_IN_PATTERNS else ():
-            if spelling.islower() or not spelling.isalpha():
-                keys = keys_of(spelling)
-                self.classes[keys] = self.classes[keys] | names if keys in self.classes else names
-            else:
-                self.cased[spelling] = self.cased.get(spelling, names) | names
+    def classes(self, keys: Iterable[str]) -> frozenset[str]:
+        """The classes of a spelling, given as the keys of its tokens."""
+        return self.symbols.classes[self.listed.get(" ".join(keys), WORD)]
 
     def value(self, name: str, text: str) -> str | None:
         """The value of some words in a class: `P.O.` as a `route` is `oral`."""
@@ -72,7 +61,7 @@ class Words:
 
 def key_of(token: str) -> str:
     """A token without its case and full stops: `B.I.D.` gives `bid`."""
-    return token.lower().replace(".", "") if token[:1].isalpha() else token.lower()
+    return token.lower().replace(".", "") if "." in token and token[0].isalpha() else token.lower()
 
 
 def keys_of(spelling: str) -> tuple[str, ...]:
@@ -84,28 +73,3 @@ def squeezed(text: str) -> str:
     """Words without their case, spaces, hyphens and full stops, which tell no two spellings apart."""
     plain = text.lower().replace(" ", "")
     return plain if plain.isalpha() else _NOT_SPELLING.sub("", text.lower())
-
-
-def _bundled() -> Iterator[Entry]:
-    for code, kind, spellings in data.rows("units.tsv"):
-        yield Entry(_UNIT_CLASSES[kind], code, [own.replace("_", " ") for own in spellings.split()])
-    for concept, _, spellings in data.rows("body-sites.tsv"):
-        yield Entry("site", concept, spellings.split(", "))
-    for classes, value, spellings in data.rows("attribute-words.tsv"):
-        yield Entry(classes, value, spellings.split(", "))
-
-
-def _read_own(path: Path) -> Iterator[Entry]:
-    for where, (kind, words, value) in read_cells(path, ["kind", "words"], ["value"]):
-        kind = kind.lower()
-        if kind not in _OWN_CLASSES:
-            raise InputError(f"{where}: unknown kind; use one of {', '.join(sorted(_OWN_CLASSES))}")
-        if not TOKEN.search(words):
-            raise InputError(f"{where}: the column `words` is empty")
-        if kind in ("unit", "amount") and not value:
-            raise InputError(f"{where}: a unit needs its UCUM code as `value`")
-        if kind == "frequency" and not _RATE.fullmatch(value):
-            raise InputError(f"{where}: a frequency's value is the times a day, such as 2, 0.5 or 1/7")
-        if kind == "side" and value.lower() not in ("left", "right", "bilateral"):
-            raise InputError(f"{where}: a side's value is left, right or bilateral")
-        yield Entry(_OWN_CLASSES[kind], (value.lower() if kind == "side" else value) or NO_VALUE, [words.lower()])

@@ -4,8 +4,6 @@ import pytest
 
 from conch_tools import data
 from conch_tools.index.default import open_index
-from conch_tools.qualifiers.attributes.rules import Rules
-from conch_tools.qualifiers.attributes.words import Words
 
 
 def cases(table):
@@ -189,9 +187,3 @@ def test_each_site_is_the_bundled_vocabularys_concept(monkeypatch, sh):
 
 def test_a_daily_abbreviation_after_a_dose_is_once_a_day(qualify):
     assert [own["attributes"][1]["value"] for own in qualify("{d ramipril} 5 mg od", "{d senna} 15 mg ON")] == [1, 1]
-
-
-def test_the_letters_fit_in_a_byte():
-    """A wider character set takes three times as long to compile, at every start. Give a word fewer classes."""
-    rules = Rules(Words())
-    assert max(rules._notation.letters.max(), rules._finder.notation.letters.max()) < 256
