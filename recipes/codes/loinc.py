@@ -1,10 +1,11 @@
 """Compiles, for each analyte and common specimen, the LOINC code that a laboratory most likely reports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from conch_tools.linking.coding.labs import LabNames
+from conch_tools.linking.coding.labs import WORD, LabNames
 from conch_tools.linking.coding.tables import save_table
 from conch_tools.text.casing import ordinary_words
 from conch_tools.text.words import words
@@ -39,15 +40,25 @@ def compile_loinc(folder: Path, out: Path) -> None:
         unusual = frequent.get(number, len(frequent) + 1)
         return unusual, usual, bool(row["METHOD_TYP"]), systems.index(row["SYSTEM"]), int(number[:-2])
 
-    names, records = LabNames(), dict[str, list[str]]()
+    names, records = LabNames(), dict[frozenset[str], list[str]]()
     rows = [row for row in read_rows(folder, "loinc-2.78-table-core.csv") if _is_routine(row)]
     for row in sorted(rows, key=rank):
         for analyte in _analytes(row):
             specimen = _SPECIMENS[row["SYSTEM"]] or ("level" if row["CLASS"] == "DRUG/TOX" else "")
-            key = names.key(words(f"{analyte} {specimen}"))
-            if len(key) > 3 and key not in ordinary_words():
-                records.setdefault(key, [row["LOINC_NUM"], row["LONG_COMMON_NAME"]])
-    save_table(out, {}, records)
+            terms = frozenset(names.terms(words(f"{analyte} {specimen}")))
+            if len(key := " ".join(sorted(terms))) > 3 and key not in ordinary_words():
+                records.setdefault(terms, [row["LOINC_NUM"], row["LONG_COMMON_NAME"]])
+    save_table(out, {}, by_core(records, names) | {WORD + term: True for term in sorted(set[str]().union(*records))})
+
+
+def by_core(tests: Mapping[frozenset[str], Any], names: LabNames) -> dict[str, dict[str, Any]]:
+    """The tests by their names' cores, and then by their plain words. Those with the most such words come first."""
+    grouped: dict[str, dict[str, Any]] = {}
+    for terms in sorted(
+        tests, key=lambda terms: (len(terms), sorted(terms & names.plain), sorted(terms)), reverse=True
+    ):
+        grouped.setdefault(names.core(terms), {})[" ".join(sorted(terms & names.plain))] = tests[terms]
+    return dict(sorted(grouped.items()))
 
 
 def _is_routine(row: dict[str, str]) -> bool:

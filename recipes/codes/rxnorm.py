@@ -5,10 +5,22 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from conch_tools.linking.coding.drugs import LONGEST, RXCUI, UNCODED, VACCINE_NAME, concept_key, key_of
+from conch_tools.linking.coding.drugs import (
+    AS_VACCINE,
+    CUE,
+    LONGEST,
+    OF_DRUG,
+    OF_VACCINE,
+    RXCUI,
+    UNCODED,
+    VACCINE_NAME,
+    concept_key,
+    key_of,
+)
 from conch_tools.linking.coding.tables import keys_of, save_table
 from conch_tools.text.casing import ordinary_words
 from recipes.codes.sources import read_rows
@@ -87,12 +99,27 @@ def compile_rxnorm(folder: Path, out: Path) -> None:
     for key, ingredients in names.ingredients.items():
         first, *rest = key.split() or [""]
         if len(rest) < _MOST_WORDS and len(key) > 2:
-            records[key] = ingredients
+            records[key], records[CUE + cue_of(key)] = ingredients, OF_DRUG
             records[LONGEST + first] = max(records.get(LONGEST + first, 0), len(rest) + 1)
     for row in [*current, *old]:
         if ingredients := products.get(row["rxcui"]) or names.ingredients.get(key_of(row["name"]), ()):
             records[RXCUI + row["rxcui"]] = ingredients
-    save_table(out, {}, records | dict(_vaccines(folder)))
+    for key, vaccine in _vaccines(folder):
+        records[VACCINE_NAME + key] = vaccine
+        if not key.isdigit():
+            records[CUE + cue_of(key)] = OF_VACCINE
+    save_table(out, {}, records)
+
+
+def cue_of(key: str) -> str:
+    """The word of a name that other phrases are least likely to have: the longest that is no filler, form or number."""
+    words = key.removesuffix(AS_VACCINE).split()
+    return max(words, key=lambda word: (word not in _common_words(), not word.isdigit(), len(word)))
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return keys_of("filler") | keys_of("form") | keys_of("site") | keys_of("modifier")
 
 
 def _of_type(rows: Iterable[dict[str, str]], *types: str) -> Iterator[dict[str, str]]:
@@ -181,4 +208,4 @@ def _vaccines(folder: Path) -> Iterator[tuple[str, list[str]]]:
         codes[key_of(row["name"])].add(row["cvx"])
     for key, own in codes.items():
         if len(own) == 1 and min(own) in titles:
-            yield VACCINE_NAME + key, [min(own), titles[min(own)]]
+            yield key, [min(own), titles[min(own)]]

@@ -5,113 +5,97 @@
 2. Take the entry that accounts for most of the phrase, and for its head.
 3. Follow the tabular list down to a billable code, by the phrase's side, stage or acuity, or else by its defaults.
 4. Give no code if the words left over might change it.
+
+entries.pyx takes these steps. This module makes its terms, and names its codes.
 """
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.tables import FOLDER, NO_CODE, NO_MATCH, Code, Match, Table, compiled_wordings
-from conch_tools.linking.coding.terms import BREAK, LINK, Phrases, Stemmer, with_negations
+from conch_tools.linking.coding.entries import Entries
+from conch_tools.linking.coding.tables import FOLDER, Code, Match, Memo, Words, load
+from conch_tools.linking.coding.terms import ARTICLE, NOT, Phrases, Stemmer, with_negations
+from conch_tools.storage.model_file import unnest
+from conch_tools.storage.packed import PackedBytes, PackedKeys
 
 ICD10CM = "ICD10CM"
-CODE = "#"  # before a code, among the table's keys; the others are terms
-Trie = dict[str, Any]  # from a term to a Trie; the codes of an entry stand under "", or in place of a Trie with no more
-_Path = Sequence[tuple[str, float]]  # for each term of an entry, the phrase's term that gives it, and its weight
-_Branch = tuple[Any, float, tuple[str, ...]]  # a Trie or codes, their lead, and the terms that led there
-_Candidate = tuple[int, str, _Path]  # an entry's score, codes and terms
-
+OFFICIAL, USUAL_DIAGNOSES = FOLDER / "icd10cm.codes", FOLDER / "usual-diagnoses.codes"
+_UNKNOWN_WORD, _UNKNOWN_NAME, _UNKNOWN_NUMBER = 2, 3, 4  # the terms that stand in for `zorb`, `z2` and `2z`
+_NO_TERM, _NEEDS_NEIGHBOURS = -1, -2  # in place of the number of a word's term
+_TELLING = 3  # the column of that trait
 _MOST_WORDS = 24
-_MOST_TRIED = 4  # entries that miss the head
-_CACHED = 20_000  # terms, or codes
-_CACHED_PHRASES = 4_000
-# What a term adds to the score of an entry that has it. An entry may ignore a term that is worth a modifier or less.
-_HEAD, _SITE, _OTHER, _MODIFIER, _SIDE = 3.0, 2.0, 1.8, 0.5, 0.02
-_AFTER_BREAK = 0.6  # of that, for a term after `with`
-_EACH_STEP = 0.85  # of that, for each step from a term to one that it implies
-_ANY_SITE, _ANY_SITE_SHARE = "anysite", 0.4  # every site implies this word of usual-diagnoses.tsv
-_USUAL = 0.05  # the lead of a wording in that table
-_NUDGE = 0.01
-_NARROW_CHAPTERS = "OPQTZ"  # pregnancy, the newborn, malformations and the like need every word to fit
-
-
-class _Node(NamedTuple):
-    """A code of the tabular list."""
-
-    title: str
-    options: Sequence[tuple[Sequence[str], str]]  # more specific codes, and the terms that each needs
-    default: str | None  # the child to take otherwise; for a code without children, itself
-    extensions: int  # the number of its set of seventh characters
-    known: str  # the terms of its entries, each between spaces
-
-
-class Tabular:
-    """The tabular list: the codes, their titles, and the way from a heading down to a billable code."""
-
-    def __init__(self, table: Table) -> None:
-        self._table, self._extensions = table, table.settings["extensions"]
-        self._node = lru_cache(_CACHED)(self._read_node)
-
-    def _read_node(self, code: str) -> _Node | None:
-        record = self._table.get(CODE + code)
-        return _Node(*record) if record else None
-
-    def complete(self, code: str | None, terms: set[str]) -> tuple[Code | None, str]:
-        """The billable code at or below this one, and the terms that the codes on the way are known by."""
-        known, has = "", terms.issuperset
-        while code and (node := self._node(code)):
-            known += node.known
-            below = node.default
-            for needs, other in node.options:
-                if has(needs):
-                    below = other
-                    break
-            if below == code:
-                for needs, character, text in self._extensions[node.extensions]:
-                    if has(needs):
-                        code = code.ljust(4, ".").ljust(7, "X") + character
-                        return Code(f"{ICD10CM}:{code}", f"{node.title}, {text}"), known
-                return Code(f"{ICD10CM}:{code}", node.title), known
-            code = below
-        return None, known
 
 
 class Diagnoses:
     def __init__(self) -> None:
-        table, own = Table(FOLDER / "icd10cm.codes"), compiled_wordings()
-        self.tabular, self._table = Tabular(table), table
-        self._stemmer, self._rewordings = Stemmer(table.settings["stemmer"]), Phrases(own["rewordings"])
-        self._light, self._vague, self._decisive, self._units, self._graded = (
-            frozenset(own[name]) for name in ("light", "vague", "decisive", "unit", "graded")
-        )
-        self._weights: dict[str, float] = {}
-        for name, weight in {"modifier": _MODIFIER, "light": _MODIFIER, "side": _SIDE, "site": _SITE}.items():
-            self._weights |= dict.fromkeys(own[name], weight)
-        self._broader: dict[str, Sequence[str]] = table.settings["implied"] | own["broader"]
-        self._usual: Trie = own["diagnoses"]
-        self._weight, self._implied, self._roots = (
-            lru_cache(_CACHED)(self._weight_of),
-            lru_cache(_CACHED)(self._implied_by),
-            lru_cache(_CACHED)(self._roots_of),
-        )
-        self._best = lru_cache(_CACHED_PHRASES)(self._best_entry)
+        official, usual = load(OFFICIAL), load(USUAL_DIAGNOSES)
+        self._entries = Entries(official.arrays | usual.arrays)
+        self._stemmer, self._rewordings = Stemmer(official.settings["stemmer"]), Phrases(usual.settings["rewordings"])
+        self._cues = {NOT, ARTICLE} | self._stemmer.phrases.cues | self._rewordings.cues
+        self._units, self._graded = frozenset(usual.settings["unit"]), frozenset(usual.settings["graded"])
+        self._term_numbers = PackedKeys(unnest("terms", usual.arrays))
+        self._traits = usual.arrays["traits"].data
+        self._codes, self._titles = official.arrays["codes"], official.arrays["titles"].data
+        self._texts = PackedBytes(unnest("texts", official.arrays))
+        self._by_form: dict[str, dict[int, int]] = {}  # a word's form changes a few entries' codes
+        for form, entry, code in official.settings["forms"]:
+            self._by_form.setdefault(form, {})[entry] = code
+        self._with_forms = {entry for _, entry, _ in official.settings["forms"]}
+        self._number, self._alone = Memo(self._number_of).__getitem__, Memo(self._number_alone).__getitem__
+        self._match = Memo(self._match_of).__getitem__
 
-    def match(self, words: Sequence[str]) -> Match:
-        terms = tuple(self.terms(words[:_MOST_WORDS]))
-        match, forms = self._best(terms, None)
-        if forms and (form := next((own for own in word_keys(words, english=True) if own in forms), None)):
-            return self._best(terms, form)[0]
-        return match
+    def matches(self, phrases: Sequence[Words]) -> list[Match]:
+        numbers = list(map(self._numbers, phrases))
+        found = self._entries.best(numbers, {})
+        for n, (entry, _, _) in enumerate(found):
+            if entry in self._with_forms:  # `aortic stenosis` is not of the `aorta`
+                for form in word_keys(phrases[n], english=True):
+                    if entry in self._by_form.get(form, ()):
+                        (found[n],) = self._entries.best([numbers[n]], self._by_form[form])
+                        break
+        return list(map(self._match, found))
 
-    def billable(self, code: str, words: Sequence[str] = ()) -> Code | None:
+    def billable(self, code: str, words: Words = ()) -> Code | None:
         """The code for `M25.56` and a phrase with `left` is M25.562."""
-        return self.tabular.complete(code[:7].rstrip("X.") if len(code) == 8 else code, set(self.terms(words)))[0]
+        heading = (code[:7].rstrip("X.") if len(code) == 8 else code).encode()
+        number = int(self._codes.searchsorted(heading))
+        if self._codes[number : number + 1].tolist() != [heading]:
+            return None
+        return self._code(self._entries.complete(number, self._numbers(words)))
 
     def is_modifier(self, word: str) -> bool:
         """Whether a code that ignores this word is still right, if less specific."""
-        return self._weight(self._stemmer.term(word)) <= _MODIFIER
+        number = self._number(self._stemmer.term(word))
+        return number == _NO_TERM or not self._traits[number, _TELLING]
+
+    def _match_of(self, found: tuple[int, int, bool]) -> Match:
+        return Match(self._code(found[1]), found[2])
+
+    def _code(self, number: int) -> Code | None:
+        if not number:
+            return None
+        name = self._texts.string(self._titles[number, 0]) + self._texts.string(self._titles[number, 1])
+        return Code(f"{ICD10CM}:{self._codes.item(number).decode()}", name)
+
+    def _numbers(self, words: Words) -> list[int]:
+        """Number a phrase's terms. Past an article, few phrases have a word that a rule reads with its neighbours."""
+        numbers = list(map(self._alone, words[words[:1] == (ARTICLE,) : _MOST_WORDS]))
+        return list(map(self._number, self.terms(words[:_MOST_WORDS]))) if _NEEDS_NEIGHBOURS in numbers else numbers
+
+    def _number_alone(self, word: str) -> int:
+        """The number of a word's term, unless a rule of `terms` may join, replace or drop the word."""
+        term = self._stemmer.term(word)
+        if term in self._cues or word in self._stemmer.prefixes or word[:1].isdigit():
+            return _NEEDS_NEIGHBOURS
+        return self._number(term)
+
+    def _number_of(self, term: str) -> int:
+        if found := self._term_numbers.get(term):
+            return found[0]
+        if not term:
+            return _NO_TERM
+        return _UNKNOWN_WORD if term.isalpha() else _UNKNOWN_NAME if term[0].isalpha() else _UNKNOWN_NUMBER
 
     def terms(self, words: Sequence[str]) -> list[str]:
         if not "".join(words).isalpha():
@@ -126,133 +110,6 @@ class Diagnoses:
                     continue
             if word not in self._units or not before[:1].isdigit():
                 yield word
-
-    def _weight_of(self, term: str) -> float:
-        return self._weights.get(term) or (_OTHER if term.isalpha() else _MODIFIER)
-
-    def _best_entry(self, terms: Sequence[str], form: str | None) -> tuple[Match, Container[str]]:
-        """The match, and the forms of words that would give another: `aortic stenosis` is not of the `aorta`."""
-        head, weights = self._weighed(terms)
-        if head is None:
-            return NO_MATCH, ()
-        at_hand = {""}.union(*map(self._implied, weights))
-        candidates = self._candidates(at_hand, weights, self._implied(head))
-        if not candidates:
-            return NO_MATCH, ()
-        telling, tried = {term for term in weights if self._weight(term) > _MODIFIER} | {head}, 0
-        for _, codes, path in self._ranked(candidates, weights) if len(candidates) > 1 else candidates:
-            covered = dict(path)
-            left = [*telling.difference(covered)]
-            if codes == NO_CODE:
-                if head in covered:
-                    return Match(None, not left), ()
-                continue
-            forms = dict(other.split("=") for other in codes.split()[1:]) if " " in codes else {}
-            code, known = self.tabular.complete(forms.get(form or "") or codes.partition(" ")[0], at_hand)
-            if code is None:
-                continue
-            left = left and [term for term in left if f" {term} " not in known]
-            if head in covered or (head not in left and len(covered) > 1):
-                fits = not left or self._may_ignore([term for term in left if weights[term] >= _OTHER], code, covered)
-                return Match(code, not left) if fits else NO_MATCH, forms
-            if (tried := tried + 1) == _MOST_TRIED:
-                break
-        return NO_MATCH, ()
-
-    def _ranked(self, candidates: list[_Candidate], weights: dict[str, float]) -> list[_Candidate]:
-        """The best first. One that needs an implied term yields to a literal one that knows its other words.
-
-        So `aortic valve stenosis` is `Stenosis, aortic (valve)`, and not `Stricture, aortic valve`.
-        """
-        candidates.sort(reverse=True)
-        best = candidates[0][2]
-        if all(map(literal := weights.items().__contains__, best)):
-            return candidates
-        for number, (_, codes, path) in enumerate(candidates[1:_MOST_TRIED], 1):
-            if all(map(literal, path)) and not set(path) <= set(best):
-                known, covered = self.tabular.complete(codes.partition(" ")[0], set(weights))[1], dict(path)
-                if all(source in covered or f" {source} " in known for source, _ in best):
-                    return [candidates.pop(number), *candidates]
-        return candidates
-
-    def _weighed(self, terms: Sequence[str]) -> tuple[str | None, dict[str, float]]:
-        """The head, which is the last telling term before a preposition, and each term's weight."""
-        weights: dict[str, float] = {}
-        head, weak, share, settled = None, None, 1.0, False
-        for term in terms:
-            if term in (BREAK, LINK):
-                settled = head is not None
-                share = _AFTER_BREAK if term == BREAK and settled else share
-                continue
-            weight = self._weight(term)
-            weights.setdefault(term, weight * share)
-            if weight == _OTHER and not settled:
-                head = term
-            elif weight == _MODIFIER and term[0].isalpha() and (weak not in self._light or term in self._light):
-                weak = term
-        if head := head or weak:
-            weights[head] = _HEAD
-        return head, weights
-
-    def _implied_by(self, term: str) -> dict[str, float]:
-        """The term and those that it implies, each with its share of the term's weight."""
-        shares, newest = {term: 1.0}, [term]
-        for narrow in newest:
-            for broad in self._broader.get(narrow, ()):
-                if broad not in shares:
-                    shares[broad] = shares[narrow] * _EACH_STEP
-                    newest.append(broad)
-        if self._weight(term) == _SITE:
-            shares[self._stemmer.term(_ANY_SITE)] = _ANY_SITE_SHARE
-        return shares
-
-    def _roots_of(self, term: str) -> list[_Branch]:
-        """The entries whose rarest term this is."""
-        tries = (self._table.get(term), 0.0), (self._usual.get(term), _USUAL)
-        return [(trie, lead, (term,)) for trie, lead in tries if trie]
-
-    def _candidates(self, at_hand: set[str], weights: dict[str, float], of_head: Container[str]) -> list[_Candidate]:
-        """Each entry whose terms are all at hand. One of a single term must be the head's."""
-        found, branches = [], list(chain.from_iterable(map(self._roots, at_hand)))
-        for trie, lead, terms in branches:
-            if type(trie) is dict:
-                for term in at_hand:
-                    if term in trie:
-                        branches.append((trie[term], lead, (*terms, term) if term else terms))
-            elif len(terms) > 1 or terms[0] in of_head:
-                found.append(self._scored(trie, lead, terms, weights))
-        return found
-
-    def _scored(self, codes: str, score: float, terms: Sequence[str], weights: dict[str, float]) -> _Candidate:
-        """A source counts once. For `calf`, `lower leg` still beats `leg`; for `toe`, `toe` beats `foot and toe`."""
-        path = []
-        counted: dict[str, float] = {}
-        for term in terms:
-            source, gain = term, weights.get(term, 0.0)
-            if not gain:
-                for own, weight in weights.items():
-                    if (implied := weight * self._implied(own).get(term, 0.0)) > gain:
-                        source, gain = own, implied
-            path.append((source, gain))
-            if source in counted:
-                gain = max(gain, counted[source])
-                score += (-_NUDGE if gain == weights[source] else _NUDGE) - counted[source]
-            score += gain
-            counted[source] = gain
-        return round(score * 1000), codes, path
-
-    def _may_ignore(self, left: list[str], code: Code, covered: Iterable[str]) -> bool:
-        """Whether the code stands in spite of these terms. Those after `with` are another problem's, and always may."""
-        if not left:
-            return True
-        if code.code[len(ICD10CM) + 1] in _NARROW_CHAPTERS or not self._decisive.isdisjoint(left):
-            return False
-        if self._vague.issuperset(term for term in covered if self._weight(term) > _MODIFIER):
-            return False  # an abscess is of the skin only if no other site is named
-        return not any(self._weight(term) != _SITE and self._is_disease(term) for term in left)  # septic arthritis
-
-    def _is_disease(self, term: str) -> bool:
-        return any(not lead and (isinstance(trie, str) or "" in trie) for trie, lead, _ in self._roots(term))
 
 
 @cache

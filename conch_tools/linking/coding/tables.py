@@ -1,9 +1,8 @@
 """The bundled code tables: those that recipes/codes compiles, and the model-written ones beside them."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgpack
 import numpy as np
@@ -16,9 +15,13 @@ from conch_tools.storage.model_file import nest, unnest
 from conch_tools.storage.packed import BytesPacker, PackedBytes, PackedKeys, key_hash, pack_keys
 
 FOLDER = data.ENGLISH / "codes"
-WORDINGS = FOLDER / "wordings.json"  # the model-written tables, as `python -m recipes.codes.usual` compiles them
 KIND = model_file.Kind("codes", 1, "python -m recipes.codes")
 NO_CODE = "-"  # in a model-written table: these words look as if they had a code, and have none
+_MOST_MEMOIZED = 20_000
+
+Words = tuple[str, ...]
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Code(NamedTuple):
@@ -34,6 +37,19 @@ class Match(NamedTuple):
 NO_MATCH = Match(None, False)
 
 
+class Memo(dict[Key, Value]):
+    """A function's results, by their argument. It starts afresh when full, and is read quicker than an lru_cache."""
+
+    def __init__(self, compute: Callable[[Key], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: Key) -> Value:
+        if len(self) >= _MOST_MEMOIZED:
+            self.clear()
+        value = self[key] = self._compute(key)
+        return value
+
+
 def save_table(path: Path, settings: Mapping[str, Any], records: Mapping[str, Any]) -> None:
     """Keys whose records are equal share one copy."""
     packer, numbers, positions = BytesPacker(), dict[bytes, int](), []
@@ -46,11 +62,15 @@ def save_table(path: Path, settings: Mapping[str, Any], records: Mapping[str, An
     model_file.save(path, KIND, settings, nest("keys", keys) | nest("records", packer.arrays()))
 
 
+def load(path: Path) -> model_file.Stored:
+    return model_file.load(path, KIND, every_byte=False)  # it is installed with the code, and as safe
+
+
 class Table:
     """A compiled mapping from strings to msgpack records. It is mapped, and a record is read when asked for."""
 
     def __init__(self, path: Path) -> None:
-        stored = model_file.load(path, KIND, every_byte=False)  # it is installed with the code, and as safe
+        stored = load(path)
         self.settings = stored.settings
         self._keys = PackedKeys(unnest("keys", stored.arrays))
         self._records = PackedBytes(unnest("records", stored.arrays))
@@ -60,9 +80,9 @@ class Table:
         return msgpack.unpackb(self._records[found[0]], use_list=False) if found else None
 
 
-@cache
-def compiled_wordings() -> dict[str, Any]:
-    return dict(orjson.loads(WORDINGS.read_bytes()))
+def compiled_wordings(path: Path) -> dict[str, Any]:
+    """Model-written tables, as `python -m recipes.codes.usual` compiles them."""
+    return dict(orjson.loads(path.read_bytes()))
 
 
 def wordings(name: str) -> Iterator[tuple[list[str], list[str]]]:

@@ -5,17 +5,17 @@ depend on them; recipes/codes/word-forms.tsv is their source.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from conch_tools.index.names import word_keys
+from conch_tools.linking.coding.tables import Memo
 
 BREAK = "|"  # stands for a word such as `with` or `due`, after which the phrase tells of something else
 LINK = ">"  # stands for a word such as `of` or `in`
 NOT = "-"  # before each term that follows `without`
+ARTICLE = "a"
 _SHORTEST_STEM = 4
-_ARTICLE = "a"
 
 
 class Phrases:
@@ -23,13 +23,13 @@ class Phrases:
 
     def __init__(self, pairs: Iterable[tuple[Sequence[str], Sequence[str]]]) -> None:
         self._by_first: dict[str, list[tuple[list[str], Sequence[str]]]] = {}
-        self._alone, self._starts = set[str](), set[tuple[str, ...]]()
+        self.cues = set[str]()  # the longest term of each run; most phrases have none of them
         for old, new in sorted(pairs, key=lambda pair: -len(pair[0])):
             self._by_first.setdefault(old[0], []).append((list(old), new))
-            self._starts.add(tuple(old[:2])) if old[1:] else self._alone.add(old[0])
+            self.cues.add(max(old, key=len))
 
     def replace(self, terms: list[str]) -> list[str]:
-        if self._alone.isdisjoint(terms) and self._starts.isdisjoint(pairwise(terms)):
+        if self.cues.isdisjoint(terms):
             return terms
         replaced, at = list[str](), 0
         while at < len(terms):
@@ -49,37 +49,39 @@ class Stemmer:
         self._fixed: Mapping[str, str] = rules["fixed"]  # small words, and those that an ending's loss would confuse
         self._synonyms: Mapping[str, str] = rules["synonyms"]
         self._endings: Mapping[str, str] = rules["endings"]
-        self._sizes = sorted(set(map(len, self._endings)), reverse=True)
-        self._prefixes = frozenset(rules["prefixes"])
-        self._phrases = Phrases(rules["phrases"])
-        self.term = lru_cache(30_000)(self._term)
+        self._by_last_letter: dict[str, tuple[str, ...]] = {}  # the longest first
+        for ending in sorted(self._endings, key=len, reverse=True):
+            self._by_last_letter[ending[-1]] = (*self._by_last_letter.get(ending[-1], ()), ending)
+        self.prefixes = frozenset(rules["prefixes"])
+        self.phrases = Phrases(rules["phrases"])
+        self.term = Memo(self._term).__getitem__
 
     def _term(self, word: str) -> str:
         (key,) = word_keys([word], english=True)
         if key in self._fixed:
             return self._fixed[key]
-        for size in self._sizes:
-            if (new := self._endings.get(key[-size:])) is not None and len(key) - size + len(new) >= _SHORTEST_STEM:
-                key = key[:-size] + new
+        for ending in filter(key.endswith, self._by_last_letter.get(key[-1:], ())):
+            if len(stem := key.removesuffix(ending) + self._endings[ending]) >= _SHORTEST_STEM:
+                key = stem
                 break
         return self._synonyms.get(key, key)
 
     def terms(self, words: Sequence[str]) -> list[str]:
         """The terms in order, with BREAK, LINK and NOT for the small words."""
-        if not self._prefixes.isdisjoint(words):
+        if not self.prefixes.isdisjoint(words):
             words = self._joined(words)
         terms = list(filter(None, map(self.term, words)))
-        if terms and terms[0] == _ARTICLE:
+        if terms and terms[0] == ARTICLE:
             del terms[0]
-        if _ARTICLE in terms:  # it stays in `hepatitis A`
-            terms = [term for before, term in pairwise([LINK, *terms]) if term != _ARTICLE or before[0].isalpha()]
-        return self._phrases.replace(terms)
+        if ARTICLE in terms:  # it stays in `hepatitis A`
+            terms = [term for before, term in pairwise([LINK, *terms]) if term != ARTICLE or before[0].isalpha()]
+        return self.phrases.replace(terms)
 
     def _joined(self, words: Sequence[str]) -> list[str]:
         """`non-displaced` is `nondisplaced`."""
         joined = [words[0]]
         for word in words[1:]:
-            if joined[-1] in self._prefixes:
+            if joined[-1] in self.prefixes:
                 joined[-1] += word
             else:
                 joined.append(word)

@@ -39,8 +39,8 @@ def test_the_default_systems(found, note, code):
 def test_a_near_name_lends_no_code_to_a_test():
     index = open_index(None)
     coder, concept = Coder(index, ()), index.named(["prealbumin"])[0].concept
-    assert coder.code(("zorb",), "test", concept, 1.0).code == "LNC:14338-8"
-    assert coder.code(("zorb",), "test", concept, 0.95) is None
+    exact, near = coder.codes([("zorb",)] * 2, ["test"] * 2, [concept] * 2, [1.0, 0.95])
+    assert (exact.code, near) == ("LNC:14338-8", None)
 
 
 def test_other_names_do_not_make_a_problem_congenital(mentions):

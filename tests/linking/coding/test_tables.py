@@ -8,13 +8,18 @@ from conch_tools import data
 from conch_tools.linking.coding.diagnoses import diagnoses
 from conch_tools.linking.coding.drugs import drugs
 from conch_tools.linking.coding.labs import labs
-from conch_tools.linking.coding.tables import NO_CODE, WORDINGS, wordings
+from conch_tools.linking.coding.tables import FOLDER, NO_CODE, wordings
 from conch_tools.text.words import words
-from recipes.codes.usual import compiled
+from recipes.codes.usual import compile_usual
+
+
+def code_of(matcher, phrase):
+    (match,) = matcher.matches([tuple(phrase)])
+    return match.code
 
 
 def coded(matcher, phrase):
-    code = matcher.match(words(phrase)).code
+    code = code_of(matcher, words(phrase))
     return code and code.code.partition(":")[2]
 
 
@@ -77,7 +82,7 @@ def test_a_problem(phrase, code):
 
 
 def test_a_name_is_the_title_with_the_seventh_character():
-    name = diagnoses().match(["left", "ankle", "sprain"]).code.name
+    name = code_of(diagnoses(), ["left", "ankle", "sprain"]).name
     assert name == "Sprain of unspecified ligament of left ankle, initial encounter"
 
 
@@ -110,7 +115,7 @@ def test_a_name_is_the_title_with_the_seventh_character():
     ],
 )
 def test_a_drug_or_vaccine(phrase, name):
-    code = drugs().match(words(phrase)).code
+    code = code_of(drugs(), words(phrase))
     assert (code and code.name.lower()) == name
 
 
@@ -134,19 +139,22 @@ def test_a_drug_or_vaccine(phrase, name):
         ("clozapine level", "6896-5"),
         ("drain creatinine", None),  # an unknown specimen
         ("chest x-ray", None),
+        ("the last repeat fasting morning serum potassium level", "2823-3"),  # any number of plain words
     ],
 )
 def test_a_lab_or_vital_sign(phrase, code):
     assert coded(labs(), phrase) == code
 
 
-def test_the_compiled_wordings_are_those_of_the_text_tables():
-    assert WORDINGS.read_text().splitlines() == compiled().splitlines(), "run python -m recipes.codes.usual"
+def test_the_compiled_wordings_are_those_of_the_text_tables(tmp_path):
+    compile_usual(tmp_path)
+    same = [made.read_bytes() == (FOLDER / made.name).read_bytes() for made in tmp_path.iterdir()]
+    assert same == [True] * 3, "run python -m recipes.codes.usual"
 
 
 def test_each_usual_diagnosis_is_reached_under_its_title():
     for phrase, (code, title) in wordings("usual-diagnoses.tsv"):
-        found = diagnoses().match(phrase).code
+        found = code_of(diagnoses(), phrase)
         if code == NO_CODE:
             assert found is None, phrase
         else:
@@ -158,7 +166,7 @@ def test_each_usual_test_and_drug_is_reached():
     for phrase, (code, _) in wordings("usual-tests.tsv"):
         assert (coded(labs(), " ".join(phrase)) or NO_CODE) == code, phrase
     for phrase, (ingredients,) in wordings("drug-names.tsv"):
-        assert (drugs().match(phrase).code is None) == (ingredients == NO_CODE), phrase
+        assert (code_of(drugs(), phrase) is None) == (ingredients == NO_CODE), phrase
 
 
 WORDS = sorted({word for _, listed in data.rows("codes/words.tsv") for word in listed.split()} | {"2", "3a", "é", "x2"})
@@ -167,6 +175,38 @@ WORDS = sorted({word for _, listed in data.rows("codes/words.tsv") for word in l
 @given(st.lists(st.sampled_from(WORDS), max_size=40))
 def test_any_words_give_a_billable_code_or_none(phrase):
     for matcher in drugs(), labs():
-        matcher.match(phrase)
-    if code := diagnoses().match(phrase).code:
+        code_of(matcher, phrase)
+    if code := code_of(diagnoses(), phrase):
         assert diagnoses().billable(code.code.partition(":")[2]).code[:15] == code.code[:15]
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), max_size=6).map(tuple), max_size=8))
+def test_a_match_does_not_depend_on_the_batch(phrases):
+    for matcher in diagnoses(), drugs(), labs():
+        assert matcher.matches(phrases) == [match for phrase in phrases for match in matcher.matches([phrase])]
+
+
+REWORDED = [" ".join(old) for old, _ in wordings("rewordings.tsv")]
+RULED = ["a", "the", "of", "no", "with", "2", "cm", "stage", "non", "displaced", "fracture", "ulcer", "zorb"]
+
+
+@given(st.lists(st.sampled_from(REWORDED) | st.sampled_from(RULED), max_size=3))
+def test_numbering_word_by_word_skips_no_rule(parts):
+    phrase, table = tuple(" ".join(parts).split()), diagnoses()
+    assert [n for n in table._numbers(phrase) if n >= 0] == list(map(table._number, table.terms(phrase)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "code"),
+    [
+        ("M25.56", "M25.562"),
+        ("S42.009D", "S42.002A"),
+        ("M25.5", "M25.50"),
+        ("M25.5X9", None),
+        ("ZZZ", None),
+        ("", None),
+    ],
+)
+def test_a_concepts_code_is_completed(heading, code):
+    found = diagnoses().billable(heading, ("left",))
+    assert (found and found.code) == (code and f"ICD10CM:{code}")
