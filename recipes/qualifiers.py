@@ -7,12 +7,14 @@ body-sites.tsv.
 from pathlib import Path
 
 from conch_tools import data
+from conch_tools.qualifiers.assertion import rules
 from conch_tools.qualifiers.attributes import stage
 from conch_tools.qualifiers.attributes.compiler import compile_tables
 from conch_tools.storage import model_file
 
 
 def write(folder: Path) -> None:
+    model_file.save(folder / rules.COMPILED.name, rules.KIND, rules.compile_rules(rules.read_rules(rules.BUNDLED)), {})
     model_file.save(folder / stage.COMPILED.name, stage.KIND, *compile_tables())
 
 

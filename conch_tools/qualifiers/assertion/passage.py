@@ -7,7 +7,7 @@ from typing import NamedTuple
 from conch_tools.qualifiers.assertion import cues
 from conch_tools.qualifiers.assertion.pieces import WORDS, is_number
 from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, LabelRules
-from conch_tools.schema import SOCIAL
+from conch_tools.schema import PROBLEM, SOCIAL, TEST
 from conch_tools.text.units import unit_words
 
 MAX_LINKED = 40  # pieces between a `next`, `previous`, `answer` or `lead` cue and a mention
@@ -19,6 +19,7 @@ Extent = tuple[int, int]
 Found = dict[int, Extent]  # for the bit of each effect, the cue that gives it
 
 _DOSE = WORDS["dose"] | unit_words("dose", "count", "time")
+_WITHOUT_DOSE = PROBLEM, TEST
 _SEPARATORS = frozenset(cues.SEPARATORS)
 _TRANSPARENT = frozenset(["-", "'s", "'", '"', "*", "“", "”", ">"])
 _LISTED_WITH_COMMAS = ALL_EFFECTS & ~(BITS["absent"] | BITS["historical"] | BITS["conditional"])
@@ -32,11 +33,11 @@ class Pieces(NamedTuple):
     starts: Sequence[int]
     ends: Sequence[int]
     cells: Sequence[int]
-    firsts: Sequence[int]  # these four are of the events
+    firsts: Sequence[int]  # these five are of the events
     stops: Sequence[int]
     cues: Sequence[int]
+    is_trigger: Sequence[int]
     is_answer: Sequence[int]
-    triggers: Sequence[int]  # the events that are triggers
 
 
 class Passage:
@@ -95,7 +96,7 @@ class Passage:
         """The effects for which the words from a cue to a mention are only links, or short items and then links."""
         if not between:
             return effects
-        links, reached, has_dose = self.rules.words["link"], 0, self.rules.label not in ("problem", "test")
+        links, reached, has_dose = self.rules.words["link"], 0, self.rules.label not in _WITHOUT_DOSE
         while effects:
             effect, item_words = effects & -effects, 0
             effects ^= effect
@@ -194,6 +195,14 @@ class Passage:
             if not passes & effect and key not in _TRANSPARENT and key != ":":
                 break
         return False
+
+
+def passing(rules: LabelRules, key: str) -> int:
+    """The effects for which this piece may stand beside a mention, between it and a `next` or `previous` cue."""
+    if not key.isalpha() or (rules.label not in _WITHOUT_DOSE and is_dose(key)):
+        return ALL_EFFECTS
+    effects: int = rules.words["link"].get(key, 0) | rules.limit(key).resume
+    return effects
 
 
 def is_dose(key: str) -> bool:

@@ -1,24 +1,27 @@
 """The pieces that cues are matched over, which are finer than tokens: `pain-free` has three, and `doesn't` is `not`."""
 
-import re
-from functools import lru_cache
+from collections.abc import Container
+from functools import cache, lru_cache
 from itertools import chain
+from string import punctuation
 
 import numpy as np
 
 from conch_tools import data
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.batch import Batch, as_written, in_lower_case
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.tokens import tokens_of
 
 WORDS = data.word_lists("assertion-words.tsv")
 ANY_NUMBER = "<n>"
 
-_PIECE = re.compile(
-    r"[a-z]+n't\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:/[a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|'s\b|[^\s\ufeff]", re.IGNORECASE
+_PIECE = lazy_regex(
+    r"(?i)[a-z]+n't\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:/[a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|'s\b|[^\s\ufeff]"
 )
 _SPELLINGS = {written: meant.split("_") for written, meant in (pair.split("=") for pair in WORDS["spellings"])}
 _SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
+_MARKS = frozenset(punctuation) - {"\\"}  # that are their own keys
 _PADDING = np.zeros(2, np.int16)  # empty pieces at the end, so that every piece has neighbours
 
 
@@ -53,29 +56,36 @@ class PieceArrays:
         self.text, self.lexicon, shift = f"{batch.text}\n{extra.text}", batch.lexicon, len(batch.text) + 1
         self.offsets = np.concatenate([batch.offsets[sentences], extra.offsets + shift])  # of each sentence
         tokens, beyond = ranges(batch.bounds[sentences], np.diff(batch.bounds)[sentences]), len(self.text) + 2
-        words = np.concatenate([batch.words[tokens], extra.words, _PADDING])
-        counts = self.lexicon.table(_count_pieces)[words]
-        is_cut, counts = counts > 0, np.maximum(counts, 1)
-        self.words = np.repeat(words, counts)
-        self.starts = np.repeat(np.concatenate([batch.starts[tokens], extra.starts + shift, [beyond] * 2]), counts)
-        self.ends = np.repeat(np.concatenate([batch.ends[tokens], extra.ends + shift, [beyond] * 2]), counts)
-        self.cells = np.repeat(np.concatenate([batch.cell_of[tokens], extra.cell_of, _PADDING]), counts)
-        if is_cut.any():
-            own = np.flatnonzero(np.repeat(is_cut, counts))
-            cut = chain.from_iterable(map(pieces_of, self.lexicon.table(as_written)[words[is_cut]]))
-            keys, starts, ends = zip(*cut, strict=True)
-            self.words[own], self.ends[own] = list(map(self.lexicon.number, keys)), self.starts[own] + ends
-            self.starts[own] += starts
+        words = np.concatenate([batch.words.take(tokens), extra.words, _PADDING])
+        counts = self.lexicon.table(_count_pieces).take(words)
+        cut = np.flatnonzero(counts)
+        sizes = counts[cut]
+        own = np.repeat(np.arange(len(words)), np.maximum(counts, 1))  # each piece's token
+        self.words = words.take(own)
+        self.starts = np.concatenate([batch.starts.take(tokens), extra.starts + shift, [beyond] * 2]).take(own)
+        self.ends = np.concatenate([batch.ends.take(tokens), extra.ends + shift, [beyond] * 2]).take(own)
+        self.cells = np.concatenate([batch.cell_of.take(tokens), extra.cell_of, _PADDING]).take(own)
+        if len(cut):
+            at = ranges(np.searchsorted(own, cut), sizes)
+            parts = chain.from_iterable(map(pieces_of, self.lexicon.table(as_written)[words[cut]]))
+            keys, starts, ends = zip(*parts, strict=True)
+            self.words[at], self.ends[at] = list(map(self.lexicon.number, keys)), self.starts[at] + ends
+            self.starts[at] += starts
         self.bounds = np.searchsorted(self.starts, self.offsets)
         self.begins = np.zeros(len(self.words), np.bool_)  # a sentence
         self.begins[self.bounds] = self.begins[-1] = True
         self.after_gap = (self.cells != np.roll(self.cells, 1)) & ~self.begins
-        self.keys, self.marks = self.lexicon.table(in_lower_case)[self.words], self.lexicon.table(_marks)[self.words]
+        self._keys, self.marks = self.lexicon.table(in_lower_case), self.lexicon.table(_marks).take(self.words)
+
+    def keys(self, pieces: Array | slice = slice(None)) -> list[str]:
+        keys: list[str] = self._keys.take(self.words[pieces]).tolist()
+        return keys
+
+    def has_word(self, pieces: Array, words: Container[str]) -> Array:
+        return np.fromiter(map(words.__contains__, self.keys(pieces)), np.bool_, len(pieces))
 
     def is_among(self, pieces: Array, marks: str) -> Array:
-        table = np.zeros(256, np.bool_)
-        table[list(marks.encode())] = True
-        found: Array = table[self.marks[pieces]]
+        found: Array = _mask(marks).take(self.marks.take(pieces))
         return found
 
     def touch(self, pieces: Array) -> Array:
@@ -84,12 +94,29 @@ class PieceArrays:
         return found
 
 
+@cache
+def _mask(marks: str) -> Array:
+    mask = np.zeros(256, np.bool_)
+    mask[list(marks.encode())] = True
+    return mask
+
+
 def _count_pieces(tokens: list[str]) -> Array:
     """How many pieces each token is cut into, or 0 if it stands as it is, as most do."""
-    is_whole = ((token.isalpha() and token.lower() not in _SPELLINGS) or token in ",.;:()-/" for token in tokens)
-    return np.array([0 if own else len(pieces_of(token)) for own, token in zip(is_whole, tokens, strict=True)], np.intp)
+    return np.array(
+        [
+            0
+            if (token.isalpha() and token.lower() not in _SPELLINGS)
+            or token.isdecimal()
+            or token in _MARKS
+            or not token
+            else len(pieces_of(token))
+            for token in tokens
+        ],
+        np.intp,
+    )
 
 
 def _marks(keys: list[str]) -> Array:
     """The code of each mark, up to 255, and 0 for a word or number."""
-    return np.array([0 if key[:1].isalnum() or not key else min(ord(key[0]), 255) for key in keys], np.uint8)
+    return np.array([0 if not key or key[0].isalnum() else min(ord(key[0]), 255) for key in keys], np.uint8)

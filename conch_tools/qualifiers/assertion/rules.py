@@ -1,23 +1,26 @@
 """The table of assertion rules: the bundled one, and a site's changes to it."""
 
-import re
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache, partial, reduce
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, lru_cache, reduce
 from operator import or_
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.qualifiers.assertion.cues import CHOICE, LIMIT, TRIGGER, CueTrie
+from conch_tools.qualifiers.assertion.cues import CHOICE, CueTrie, Numbers, edges_of
 from conch_tools.qualifiers.assertion.pieces import keys_of
+from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.streams import place
 from conch_tools.storage.tables import column_name, read_cells
+from conch_tools.text.regexes import lazy_regex
 
 BUNDLED = data.ENGLISH / "assertion-rules.tsv"
+COMPILED = data.ENGLISH / "assertion.compiled"
+KIND = model_file.Kind("assertion", 1, "python -m recipes.qualifiers")
 MAX_CUE_CHARACTERS = 100
 
 ASSERTIONS = ("present", "absent", "possible", "conditional", "hypothetical", "someone_else")
@@ -33,8 +36,8 @@ REACHES = (*AHEAD, *BEHIND, *LIMITS, *WORD_LISTS, *PLACES)
 EVERY_CUE = "*"
 DRUG = "drug"  # the label of rows that are also for a treatment with an RxNorm code
 _OFF = -1
-_CUE = re.compile(r"(?:[^|{]+|\{[^{}]*\}|\{)+")
-_KINDS = dict.fromkeys(LIMITS, LIMIT) | dict.fromkeys(AHEAD + BEHIND, TRIGGER)
+_CUE = lazy_regex(r"(?:[^|{]+|\{[^{}]*\}|\{)+")
+_IN_TRIE = frozenset(AHEAD + BEHIND + LIMITS)
 _PUNCTUATION = {",": "resume", "/": "resume", ";": "end"}
 
 
@@ -42,99 +45,134 @@ class Rule(NamedTuple):
     cues: Sequence[str]  # or the names of sections or columns
     effects: int  # none for a cue to ignore, and _OFF for one to remove
     reach: str
-    labels: frozenset[str] = frozenset()
+    labels: Sequence[str] = ()
     is_sites: bool = False
 
 
-class Meaning:
+class Meaning(NamedTuple):
     """What one cue does to the mentions of one label: for each reach, a set of effects."""
 
-    forward = clause = split = next = prefix = sign = lead = inside = backward = previous = answer = entry = 0
-    end = pause = resume = exempt = predicate = 0
-
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        for rule in rules:
-            setattr(self, rule.reach, getattr(self, rule.reach) | rule.effects)
-        self.beside = self.next | self.prefix | self.sign | self.inside
-        self.ahead = self.forward | self.clause | self.split | self.lead | self.beside
-        self.behind = self.backward | self.previous | self.answer | self.entry
+    forward: Any
+    clause: Any
+    split: Any
+    next: Any
+    prefix: Any
+    sign: Any
+    lead: Any
+    inside: Any
+    backward: Any
+    previous: Any
+    answer: Any
+    entry: Any
+    end: Any
+    pause: Any
+    resume: Any
+    exempt: Any
+    predicate: Any
+    ahead: Any  # these two are unions of the above
+    behind: Any
 
 
 class LabelRules(dict[int, Meaning]):
     """The rules for the mentions of one label. It maps the number of a cue to its meaning."""
 
-    def __init__(self, rules: "RuleSet", label: str | None, is_drug: bool = False) -> None:
-        self._rules, self.label = rules, label if label in rules.labels else None
-        self.labels = frozenset([self.label, DRUG] if is_drug else [self.label])
+    def __init__(self, rules: "RuleSet", number: int, label: str | None, is_drug: bool) -> None:
+        self._rules, self.number, self.label = rules, number, label
+        labels = {label, DRUG} if is_drug else {label}
+        # A span without a known label gets every row, but for the bundled ones that only a drug can take.
+        self._is_own = [
+            (not rule.labels or not labels.isdisjoint(rule.labels))
+            if label
+            else (rule.is_sites or list(rule.labels) != [DRUG])
+            for rule in rules.rules
+        ]
         self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # and their effects
-        for rule in self._own(rules.listed):
+        for rule in (rules.rules[number] for number in rules.listed if self._is_own[number]):
+            words = self.words[rule.reach]
             for cue in rule.cues:
-                self.words[rule.reach][cue] = self.words[rule.reach].get(cue, 0) | rule.effects
-        self._table = np.zeros((0, 6), np.int16)
+                words[cue] = words.get(cue, 0) | rule.effects
         self.has_fillers = reduce(or_, self.words["filler"].values(), 0)
-        self.limit = lru_cache(4096)(lambda key: self[2 * rules.trie.node([key])])
-        self.trigger = lru_cache(4096)(lambda cue: self[2 * rules.trie.node(keys_of(cue)) + 1])
-
-    def _own(self, rules: Iterable[Rule]) -> list[Rule]:
-        """A span without a known label gets every row, but for the bundled ones that only a drug can take."""
-        if self.label is None:
-            return [rule for rule in rules if rule.is_sites or rule.labels != {DRUG}]
-        return [rule for rule in rules if not rule.labels or self.labels & rule.labels]
-
-    def table(self, cues: Array) -> Array:
-        """For each cue, its effects ahead, forward, as a limit, behind, as an answer, and as a predicate."""
-        if (size := cues.max(initial=0) + 1) > len(self._table):
-            self._table = np.concatenate([self._table, np.full((size - len(self._table), 6), -1, np.int16)])
-        for cue in set(cues[self._table[cues, 0] < 0].tolist()):
-            own = self[cue]
-            behind = own.backward | own.previous | own.entry
-            self._table[cue] = own.ahead, own.forward, own.end | own.pause, behind, own.answer, own.predicate
-        return self._table.take(cues, axis=0)
+        self.limit = lru_cache(4096)(lambda key: self[rules.trie.limit([key])])
+        self.trigger = lru_cache(4096)(lambda cue: self[rules.trie.trigger(keys_of(cue))])
 
     def __missing__(self, cue: int) -> Meaning:
         """A trigger without a row for this label counts as the longest one that it begins with: `no more` as `no`."""
-        node, is_trigger = divmod(cue, 2)
-        rules = self._rules.at(node, TRIGGER if is_trigger else LIMIT)
-        own = self._own(rules)
-        while is_trigger and rules and not own and (node := self._rules.trie.parents[node]):
-            own = self._own(self._rules.at(node, TRIGGER))
-        self[cue] = Meaning(own)
+        own: Numbers = ()
+        for numbers in self._rules.trie.cues[cue]:
+            if own := tuple(filter(self._is_own.__getitem__, numbers)):
+                break
+        self[cue] = self._rules.meaning(own)
         return self[cue]
 
 
 class RuleSet:
-    """Rules arranged for look-up. A site's rows take the place of the bundled ones for the same cue."""
+    """Rules arranged for look-up, from the tables that `compile_rules` makes."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.labels = frozenset().union(*{rule.labels for rule in rules if rule.effects != _OFF})
-        self._rules = [*rules, *(Rule([mark], ALL_EFFECTS, reach) for mark, reach in _PUNCTUATION.items())]
-        in_trie = (own for own in enumerate(self._rules) if own[1].reach in _KINDS or own[1].is_sites)
-        self.trie = CueTrie(
-            ((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues), self._kind
-        )
-        replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.is_sites for cue in rule.cues}
-        self.listed = [
-            rule._replace(
-                cues=[cue for cue in rule.cues if rule.is_sites or (cue, rule.reach in PLACES) not in replaced]
-            )
-            for rule in rules
-            if rule.reach not in _KINDS and rule.effects != _OFF
-        ]
-        self.sections = frozenset(cue for rule in self.listed if rule.reach == "section" for cue in rule.cues)
-        self.for_label = lru_cache(256)(partial(LabelRules, self))
+    def __init__(self, tables: Mapping[str, Any]) -> None:
+        self.rules = list(map(Rule._make, tables["rules"]))
+        self.listed: list[int] = tables["listed"]  # the rules that list words, sections or columns
+        self.trie = CueTrie(tables["edges"], self._split)
+        self.sections = frozenset(tables["sections"])
+        self.labels: list[LabelRules] = []  # those used so far
+        self._known, self._made = frozenset(tables["labels"]), cache(self._new_label)
+        self.for_label, self.meaning = lru_cache(256)(self._for_label), cache(self._meaning)
+        self._meanings = np.zeros((0, 0, len(Meaning._fields)), np.int16)
 
-    def at(self, node: int, kind: int) -> list[Rule]:
-        """The rules that make the node's cue a limit, or a trigger."""
-        return [rule for rule in self._in_force(self.trie.rules_at(node)) if _KINDS[rule.reach] == kind]
+    def meanings(self) -> Array:
+        """The fields of each meaning, by the number of the label and of the cue."""
+        (labels, cues, fields), old = self._meanings.shape, self._meanings
+        if (labels, cues) != (len(self.labels), len(self.trie.cues)):
+            self._meanings = np.empty((len(self.labels), len(self.trie.cues), fields), np.int16)
+            self._meanings[:labels, :cues] = old
+            for own in self.labels:
+                if new := range(cues if own.number < labels else 0, len(self.trie.cues)):
+                    self._meanings[own.number, new.start :] = [own[cue] for cue in new]
+        return self._meanings
 
-    def _in_force(self, numbers: list[int]) -> list[Rule]:
-        rules = [self._rules[number] for number in numbers]
-        if any(rule.is_sites for rule in rules):
-            rules = [rule for rule in rules if rule.is_sites or rule.cues[0] in _PUNCTUATION]
-        return [rule for rule in rules if rule.effects != _OFF and rule.reach in _KINDS]
+    def _for_label(self, label: str | None, is_drug: bool) -> LabelRules:
+        return self._made(label if label in self._known else None, is_drug)
 
-    def _kind(self, numbers: list[int]) -> int:
-        return sum({_KINDS[rule.reach] for rule in self._in_force(numbers)})
+    def _new_label(self, label: str | None, is_drug: bool) -> LabelRules:
+        self.labels.append(LabelRules(self, len(self.labels), label, is_drug))
+        return self.labels[-1]
+
+    def _meaning(self, numbers: Numbers) -> Meaning:
+        effects = dict.fromkeys(Meaning._fields, 0)
+        for _, own, reach, *_ in map(self.rules.__getitem__, numbers):
+            effects[reach] |= own
+            if reach not in LIMITS:
+                effects["ahead" if reach in AHEAD else "behind"] |= own
+        return Meaning._make(effects.values())
+
+    def _split(self, numbers: Numbers) -> tuple[Numbers, Numbers]:
+        """The limits and the triggers among a wording's rules. A site's rows take the place of the bundled ones."""
+        rules = {number: self.rules[number] for number in numbers}
+        if any(rule.is_sites for rule in rules.values()):
+            rules = {number: rule for number, rule in rules.items() if rule.is_sites or rule.cues[0] in _PUNCTUATION}
+        limits: list[int] = []
+        triggers: list[int] = []
+        for number, rule in rules.items():
+            if rule.effects != _OFF and rule.reach in _IN_TRIE:
+                (limits if rule.reach in LIMITS else triggers).append(number)
+        return tuple(limits), tuple(triggers)
+
+
+def compile_rules(given: Sequence[Rule]) -> dict[str, Any]:
+    """What a RuleSet is made from. For the bundled rules, it is kept in data/en/assertion.compiled."""
+    rules = [*given, *(Rule([mark], ALL_EFFECTS, reach) for mark, reach in _PUNCTUATION.items())]
+    in_trie = ((n, rule) for n, rule in enumerate(rules) if rule.reach in _IN_TRIE or rule.is_sites)
+    edges = edges_of((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues)
+    listed = [n for n, rule in enumerate(rules) if rule.reach not in _IN_TRIE and rule.effects != _OFF]
+    replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.is_sites for cue in rule.cues}
+    for n, rule in ((n, rules[n]) for n in listed if not rules[n].is_sites):
+        rules[n] = rule._replace(cues=[cue for cue in rule.cues if (cue, rule.reach in PLACES) not in replaced])
+    return {
+        "rules": rules,
+        "edges": edges,
+        "listed": listed,
+        "sections": [cue for n in listed if rules[n].reach == "section" for cue in rules[n].cues],
+        "labels": sorted({label for rule in rules if rule.effects != _OFF for label in rule.labels}),
+    }
 
 
 class Rules(NamedTuple):
@@ -145,12 +183,12 @@ class Rules(NamedTuple):
 def load_rules(path: Path | None) -> Rules:
     """The bundled rules, with a site's rows in the place of those for the same cue."""
     if path is None:
-        return Rules(RuleSet(read_rules(BUNDLED)), None)
+        return Rules(RuleSet(model_file.load(COMPILED, KIND).settings), None)
     site = [rule._replace(is_sites=True) for rule in read_rules(path)]
     if not site:
         raise InputError(f"{place(path)}: no rules under the header; add a row with a cue and its effect")
     bundled = [] if any(EVERY_CUE in rule.cues and rule.effects == _OFF for rule in site) else read_rules(BUNDLED)
-    return Rules(RuleSet(bundled + site), RuleSet(site))
+    return Rules(RuleSet(compile_rules(bundled + site)), RuleSet(compile_rules(site)))
 
 
 def read_rules(path: Path) -> list[Rule]:
@@ -163,12 +201,12 @@ def read_rules(path: Path) -> list[Rule]:
             len(CHOICE.sub("x", cue)) > MAX_CUE_CHARACTERS for cue in cues if cue[MAX_CUE_CHARACTERS:]
         ):
             raise InputError(f"{where}: the cue is empty or too long; give 1 to {MAX_CUE_CHARACTERS} characters")
-        only = frozenset(_items(labels.lower()))
+        only = sorted(set(_items(labels.lower())))
         chosen = _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where)
         bits = _OFF if set(chosen) == {"off"} else reduce(or_, (BITS.get(effect, 0) for effect in chosen))
         for reach in _choices(reaches or "forward", REACHES, "reach", where):
             keys = cues
-            if reach not in _KINDS:
+            if reach not in _IN_TRIE:
                 keys = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
             rules.append(Rule(keys, bits, reach, only))
     return rules

@@ -1,7 +1,7 @@
 """Which of a sentence's cues reach a mention. Positions count in the pieces of a batch."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 
 from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP
@@ -18,46 +18,40 @@ from conch_tools.qualifiers.assertion.pieces import WORDS
 from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, EVERY_CUE, LabelRules, Meaning
 from conch_tools.text.layout import layout_words
 
-MAX_SCOPE = 400  # characters between a cue and a mention
 MAX_LEAD_WORDS = 4  # between a cue and its colon, if its effect has no fillers
 MAX_DURATION = 8  # pieces after a mention, as in `for the last 3 days, no`
 
-_JOINS = frozenset([",", *WORDS["conjunctions"]]) - WORDS["alternatives"]
+JOINS = frozenset([",", *WORDS["conjunctions"]]) - WORDS["alternatives"]
 _ABSENT, _SOMEONE_ELSE = BITS["absent"], BITS["someone_else"]
+
+Step = tuple[int, int, int]  # the event, scope and is_open of walk.Steps
 
 
 class Scopes(Passage):
     """One sentence, as the rules for one label read it."""
 
-    __slots__ = ("ahead", "behind", "events", "triggers")
+    __slots__ = ("events",)
 
     def __init__(self, pieces: Pieces, rules: LabelRules, bounds: Sequence[int], is_signed: bool = False) -> None:
-        """`bounds` has the first and the end of its pieces, of its events, and of its triggers."""
+        """`bounds` has the first and the end of its pieces, and of its events."""
         self.pieces, self.rules, self.is_signed = pieces, rules, is_signed
         self.first, self.stop, self.events = bounds[0], bounds[1], (bounds[2], bounds[3])
-        self.triggers = pieces.triggers[bounds[4] : bounds[5]]
-        self.ahead, self.behind = 0, []
-        for event in self.triggers:
-            meaning = rules[pieces.cues[event]]
-            self.ahead |= meaning.ahead
-            if meaning.backward or meaning.previous or meaning.entry or (meaning.answer and self._answers(event)):
-                self.behind.append(event)
 
-    def reaching(self, phrase: Extent, term: Extent | None, led: Found) -> Found:
-        """For each effect, the nearest cue that gives it; one in front is preferred. `led` has the lead-in's."""
+    def reaching(self, phrase: Extent, term: Extent, before: Iterable[Step], after: Sequence[int], led: Found) -> Found:
+        """For each effect, the nearest cue that gives it; one in front is preferred.
+
+        `before` and `after` are what the walk came to, and `led` has the lead-in's effects that it left open.
+        """
         found: Found = {}
-        if self.ahead or self.behind:
-            term = term or self._between_outer_cues(*phrase)
-        if self.ahead or led:
-            self._from_before(found, phrase, term or phrase, led)
-            if (
-                _ABSENT in found
-                and self.pieces.keys[phrase[0] - 1] in _JOINS
-                and self._begins_statement(phrase, found[_ABSENT])
-            ):
-                del found[_ABSENT]
-        if self.behind:
-            self._from_after(found, phrase, term or phrase)
+        self._from_before(found, phrase, term, before, led)
+        if (
+            _ABSENT in found
+            and self.pieces.keys[phrase[0] - 1] in JOINS
+            and self._begins_statement(phrase, found[_ABSENT])
+        ):
+            del found[_ABSENT]
+        if after:
+            self._from_after(found, phrase, after)
         return found
 
     def exempt(self, phrase: Extent) -> int:
@@ -92,10 +86,11 @@ class Scopes(Passage):
             ended |= self.rules[self.pieces.cues[event]].end
         return found, ended
 
-    def _between_outer_cues(self, start: int, end: int) -> Extent:
+    def between_outer_cues(self, start: int, end: int) -> Extent:
         """The term of a phrase that names none: `possible flu` and `pain-free` have cues at their edges."""
-        for event in self.triggers:
-            first, stop = self.pieces.firsts[event], self.pieces.stops[event]
+        stops = self.pieces.stops
+        for event in range(bisect_right(stops, start, *self.events), bisect_right(stops, end, *self.events)):
+            first, stop = self.pieces.firsts[event], stops[event]
             if start < stop <= end and ((meaning := self.rules[self.pieces.cues[event]]).ahead or meaning.behind):
                 if first == start and self.pieces.keys[first] in WORDS["of_finding"]:
                     continue  # `not eating` and `absent reflexes` are themselves what was found
@@ -105,53 +100,27 @@ class Scopes(Passage):
                     end = first
         return start, end
 
-    def _from_before(self, found: Found, phrase: Extent, term: Extent, led: Found) -> None:
-        """Walk from the mention to the sentence's start, closing each effect at the first of its limits."""
-        _, keys, starts, ends, _, firsts, stops, cues, _, _ = self.pieces
-        rules, (low, high), start = self.rules, self.events, term[0]
-        is_open, settled, depth, in_clause = ALL_EFFECTS, 0, 0, ALL_EFFECTS
-        earliest = starts[min(start, self.stop - 1)] - MAX_SCOPE
-        for event in range(bisect_right(stops, phrase[1], low, high) - 1, (low if led else self.triggers[0]) - 1, -1):
-            first, stop, cue = firsts[event], stops[event], cues[event]
-            if stop > start:  # inside the term, though a limit such as `, mild` may run on into it
-                if rules[cue].inside:
-                    self._give(found, rules[cue].inside, first, stop)
-                elif first == phrase[0] and rules[cue].sign and self._is_sign(first, stop):  # the phrase `Øfever`
-                    self._give(found, rules[cue].sign, first, stop)
-                if first >= start or stop > term[1] or cue <= STOP:
-                    continue
-            elif ends[stop - 1] < earliest:
-                return
-            if cue <= STOP:
-                depth += (cue == CLOSE) - (cue == OPEN and depth > 0)
-                if cue >= COLON and not depth and not (cue == COLON and keys[first - 1] in WORDS["aliases"]):
-                    if cue != STOP:
-                        self._lead(found, event, first, cue == COLON, is_open)
-                    if any(key[0].isalpha() for key in keys[self._after_marker() : first]):
-                        return
-                    break
-                continue
-            if depth:
-                continue
-            meaning = rules[cue]
-            if meaning.ahead:
-                if stop <= start:
-                    scope = (meaning.forward | meaning.clause & in_clause) & is_open
-                    if meaning.split and self._has_particle(stop, phrase[0]):
-                        scope |= meaning.split & is_open
-                    near = self._beside(meaning, first, stop, phrase, term) if meaning.beside else 0
-                    if (scope or near) and not (
-                        meaning.answer & _ABSENT and first < phrase[0] and self.pieces.is_answer[event]
-                    ):
-                        self._give(found, scope | near, first, stop)
+    def _from_before(self, found: Found, phrase: Extent, term: Extent, steps: Iterable[Step], led: Found) -> None:
+        pieces = self.pieces
+        for event, scope, is_open in steps:
+            first, stop, cue = pieces.firsts[event], pieces.stops[event], pieces.cues[event]
+            meaning = self.rules[cue]
+            if stop > term[0]:
+                if meaning.inside:
+                    self._give(found, meaning.inside, first, stop)
+                elif first == phrase[0] and self._is_sign(first, stop):  # the phrase `Øfever`
+                    self._give(found, meaning.sign, first, stop)
+            elif cue <= STOP:  # where the walk halted
+                if cue != STOP:
+                    self._lead(found, event, first, cue == COLON, is_open)
+                if led and any(key[0].isalpha() for key in pieces.keys[self._after_marker() : first]):
+                    return
             else:
-                is_open &= ~(meaning.end | meaning.pause & ~settled)
-                settled |= meaning.pause | meaning.resume
-                if keys[first] == ",":
-                    in_clause = 0
+                if meaning.split and self._has_particle(stop, phrase[0]):
+                    scope |= meaning.split & is_open
+                self._give(found, scope | self._beside(meaning, first, stop, phrase, term), first, stop)
         for effect, extent in led.items():
-            if effect & is_open:
-                found.setdefault(effect, extent)
+            found.setdefault(effect, extent)
 
     def _beside(self, meaning: Meaning, first: int, stop: int, phrase: Extent, term: Extent) -> int:
         """The effects of a cue that must stand next to its mention."""
@@ -217,16 +186,11 @@ class Scopes(Passage):
         following = next((key for before, key in pairwise(after) if before == ","), None)
         return following in WORDS["denials"] and keys[start - 1] == "," and "," not in keys[cue[1] : start - 1]
 
-    def _from_after(self, found: Found, phrase: Extent, term: Extent) -> None:
-        _, keys, starts, ends, _, firsts, stops, cues, _, _ = self.pieces
+    def _from_after(self, found: Found, phrase: Extent, events: Iterable[int]) -> None:
+        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
         end = phrase[1]
-        for event in self.behind:
-            first, stop = firsts[event], stops[event]
-            if first < term[1]:
-                continue
-            if starts[first] > ends[end - 1] + MAX_SCOPE:
-                return
-            meaning = self.rules[cues[event]]
+        for event in events:
+            first, stop, meaning = firsts[event], stops[event], self.rules[cues[event]]
             has_object = not self._has_no_object(stop)
             is_passive = (first <= end and keys[first] not in WORDS["before_clause"]) or keys[first - 1] in WORDS[
                 "auxiliaries"

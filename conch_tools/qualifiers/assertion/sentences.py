@@ -1,19 +1,19 @@
 """A batch's mentions among the cues of their sentences and lead-ins."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from operator import lt
+from itertools import repeat
+from operator import attrgetter, is_
 from typing import Any, cast
 
 import numpy as np
 
-from conch_tools.qualifiers.assertion.cues import STOP
 from conch_tools.qualifiers.assertion.forms import UNTICKED, Answer, answers
-from conch_tools.qualifiers.assertion.passage import MAX_CANCEL, Extent, Found, Pieces
+from conch_tools.qualifiers.assertion.passage import Extent, Found, Pieces
 from conch_tools.qualifiers.assertion.pieces import WORDS, PieceArrays
+from conch_tools.qualifiers.assertion.plain import decide_plain
 from conch_tools.qualifiers.assertion.rules import BITS, LabelRules, RuleSet
-from conch_tools.qualifiers.assertion.scopes import MAX_SCOPE, Scopes
-from conch_tools.qualifiers.assertion.screen import screen
+from conch_tools.qualifiers.assertion.scopes import Scopes, Step
+from conch_tools.qualifiers.assertion.walk import Places, Walk
 from conch_tools.schema import PROBLEM, SOCIAL, TEST, TREATMENT, Sentence, Span
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.tables import column_name
@@ -21,8 +21,9 @@ from conch_tools.text.batch import Batch
 from conch_tools.text.layout import cells
 from conch_tools.text.records import Mentions
 
+MAX_WALKED = 2048  # mentions at once, since each can have hundreds of steps
 _OPTIONS = sum(BITS[effect] for effect in ("present", "absent", "possible", "current", "former"))
-_PLAIN = {BITS[effect]: effect for effect in ("absent", "hypothetical", "historical")}
+_NOWHERE = -(2**62)  # before every piece
 NO_WORDS = (0, 0)  # where the cue of a section's or column's effect lies
 
 
@@ -32,127 +33,154 @@ def add_effects(found: Found, effects: int, cue: Extent) -> None:
         effects &= effects - 1
 
 
+# A mention that the arrays could not decide: its record, label, rules and passage, whether it may be in a form, the
+# first four arguments of Scopes.reaching, and the effects that its lead-in can still give.
+Undecided = tuple[Span, str | None, LabelRules, int, bool, Extent, Extent, list[Step], list[int], int]
+
+
 class CuedSentences:
     """The sentences of some of a batch's mentions and the lines of their lead-ins, as pieces, with their cues."""
 
-    def __init__(self, mentions: Mentions, numbers: list[int], rules: RuleSet) -> None:
+    def __init__(self, mentions: Mentions, numbers: Array, placed: Sequence[int], rules: RuleSet) -> None:
+        """`numbers` says which of the mentions, in order, and `placed` which of those have more than a sentence."""
         batch, labels = mentions.batch, mentions.spans.labels or [None] * len(mentions.records)
         self._rules, self._labels = rules, np.array(labels, object)[numbers]
-        self._spans = spans = cast("list[Span]", [mentions.records[n] for n in numbers])
+        self._numbers, self._records = numbers, cast("Sequence[Span]", mentions.records)
         own = mentions.spans.sentence[numbers]
-        sentences, self._passage = np.unique(own, return_inverse=True)
+        is_used = np.bincount(own) > 0
+        sentences, self._passage = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[own]
         self._origins = batch.shifts[own] + batch.offsets[own]  # of each passage in its note
-        self._placed = placed = {
-            n: span
-            for n, span in enumerate(spans)
-            if "lead_in" in span
-            or "columns" in span
-            or "preceding" in span
-            or "sentence" not in span
-            or span.get("section") in rules.sections
-        }
+        self._has_columns, self._in_section = np.zeros((2, len(numbers)), np.bool_)
+        led: dict[str, list[int]] = {}  # the mentions under each lead-in
         extra: dict[tuple[str, ...], int] = {}  # the passages that the batch lacks, with their columns
-        for n, span in placed.items():
+        for n, number in zip(np.searchsorted(numbers, placed).tolist(), placed, strict=True):
+            span = self._records[number]
+            if "lead_in" in span:
+                led.setdefault(span["lead_in"], []).append(n)
+            if "columns" in span:
+                self._has_columns[n] = True
+            if span.get("section") in rules.sections:
+                self._in_section[n] = True
             if "preceding" in span or "sentence" not in span:
                 before = f"{span['preceding']} " if span.get("preceding") else ""
                 key = before + span.get("sentence", span["text"]), *span.get("columns", ())
                 self._passage[n] = extra.setdefault(key, len(sentences) + len(extra))
                 self._origins[n] = (span["sentence_start"] if "sentence" in span else span["start"]) - len(before)
-        lines = {
-            line for lead_in in {span.get("lead_in", "") for span in placed.values()} for line in lead_in.split("\n")
+        self._lead_ins = {
+            lead_in: [extra.setdefault((line,), len(sentences) + len(extra)) for line in lead_in.split("\n")]
+            for lead_in in led
         }
-        self._lead_ins = {line: extra.setdefault((line,), len(sentences) + len(extra)) for line in lines}
         others = Batch([_sentence(*key) for key in extra], batch.lexicon)
         self._arrays = pieces = PieceArrays(batch, sentences, others)
         self._events = events = rules.trie.find(pieces)
-        triggers = np.flatnonzero((events.cue > STOP) & (events.cue % 2 == 1))
         arrays = pieces.starts, pieces.ends, pieces.cells, *events
-        self._pieces = Pieces._make(
-            [pieces.text, pieces.keys.tolist(), *(own.data for own in arrays), triggers.tolist()]
-        )
-        event_bounds = np.searchsorted(events.stop, pieces.bounds, "right")
-        bounds = pieces.bounds, event_bounds, np.searchsorted(triggers, event_bounds)
-        self._bounds = np.column_stack([own for edges in bounds for own in (edges[:-1], edges[1:])])
-        self._led: dict[tuple[str, frozenset[str | None]], Found] = {}
+        self._pieces = Pieces._make([pieces.text, pieces.keys(), *(own.data for own in arrays)])
+        bounds = np.searchsorted(events.stop, pieces.bounds, "right")
+        self._bounds = np.column_stack([pieces.bounds[:-1], pieces.bounds[1:], bounds[:-1], bounds[1:]])
+        self._triggers = np.append(np.flatnonzero(events.is_trigger), len(events.cue))
+        self._first_triggers = self._triggers[np.searchsorted(self._triggers, bounds[:-1])]
+        self._has_trigger = self._first_triggers < bounds[1:]  # by passage
+        self._is_led, has_trigger = np.zeros(len(numbers), np.bool_), self._has_trigger.data
+        for lead_in, lines in self._lead_ins.items():
+            if any(map(has_trigger.__getitem__, lines)):
+                self._is_led[led[lead_in]] = True
+        self._led: dict[tuple[str, int], Found] = {}
         self._answers: dict[int, list[Answer]] = {}
 
-    def undecided(self) -> Iterator[tuple[Any, ...]]:
-        """Decide the plain cases. For each other span that anything may bear on, give its label and passage, whether
-        a cue or form may reach it, whether it may be in a form, and the extents of its pieces and of its term's."""
-        pieces, passage, spans = self._arrays, self._passage, self._spans
+    def undecided(self) -> Iterator[Undecided]:
+        """Decide the plain cases, and give each other mention that anything may bear on."""
+        pieces, passage = self._arrays, self._passage
         boxes = np.flatnonzero(pieces.cells < 0)
         boxes = boxes[pieces.is_among(boxes, "[(_") | (pieces.marks[boxes] > 127)]
-        is_form = (np.diff(np.searchsorted(boxes, pieces.bounds)) > 0)[passage]
-        is_form[[n for n, span in self._placed.items() if "columns" in span]] = True
-        may_lead = cache(lambda text: any(lt(*self._bounds[self._lead_ins[own], 4:]) for own in text.split("\n")))
-        is_placed, sections = np.zeros(len(spans), np.bool_), self._rules.sections
-        is_placed[list(self._placed)] = [
-            own.get("section") in sections or may_lead(own.get("lead_in", "")) for own in self._placed.values()
-        ]
-        phrases = self._extents(slice(None), [span["start"] for span in spans], [span["end"] for span in spans])
-        is_near = is_form | (self._labels == SOCIAL)
-        for label in set(self._labels) - {SOCIAL}:
-            own = np.flatnonzero(self._labels == label)
-            for is_drug in {False, label == TREATMENT}:
-                rules = self._rules.for_label(label, is_drug)
-                near, cues = screen(self._events, rules, phrases[own], self._bounds[passage[own], 2:4])
-                is_near[own] |= near
-                if label == PROBLEM:
-                    plain = (cues >= 0) & ~(is_placed | is_form)[own]
-                    is_near[self._decide_plain(own[plain], cues[plain], phrases[own[plain]], rules)] = False
-        chosen = np.flatnonzero(is_near | is_placed)
-        spans = [spans[n] for n in chosen.tolist()]
-        terms = self._extents(chosen, [s.get("term_start", 0) for s in spans], [s.get("term_end", 0) for s in spans])
-        columns = self._labels[chosen], passage[chosen], is_near[chosen], is_form[chosen], *phrases[chosen].T, *terms.T
-        return zip(spans, *(column.tolist() for column in columns), strict=True)
+        is_form = (np.diff(np.searchsorted(boxes, pieces.bounds)) > 0)[passage] | self._has_columns
+        is_special = is_form | self._in_section | self._is_led | (self._labels == SOCIAL)
+        chosen = np.flatnonzero(is_special | self._has_trigger[passage])
+        for start in range(0, len(chosen), MAX_WALKED):
+            some = chosen[start : start + MAX_WALKED]
+            yield from self._walk(some, is_special[some], is_form[some])
 
-    def _extents(self, spans: Array | slice, *offsets: Sequence[int]) -> Array:
-        """Turn starts and ends in the spans' notes into the first and the end of their pieces."""
-        starts, ends = np.array(offsets, np.intp) - self._origins[spans] + self._arrays.offsets[self._passage[spans]]
-        first = np.searchsorted(self._arrays.ends, starts, "right")
-        return np.column_stack([first, np.maximum(np.searchsorted(self._arrays.starts, ends), first)])
+    def _walk(self, chosen: Array, is_special: Array, is_form: Array) -> Iterator[Undecided]:
+        spans = list(map(self._records.__getitem__, self._numbers[chosen].tolist()))
+        places, rules = self._places(chosen, spans), self._rules
+        walk = Walk(self._arrays, self._events, rules.labels, rules.meanings())
+        (steps, at_start), (followed, after) = walk.back(places), walk.on(places)
+        edges = np.arange(len(chosen) + 1)
+        before_at, after_at = np.searchsorted(steps.mention, edges), np.searchsorted(followed, edges)
+        is_left = (is_special | (np.diff(after_at) > 0)) & (places.first < places.stop)
+        has_steps = (np.diff(before_at) > 0) & (places.first < places.stop)
+        is_left |= has_steps & ~decide_plain(walk, spans, self._labels[chosen], places, steps, has_steps & ~is_left)
+        left = np.flatnonzero(is_left)
 
-    def _decide_plain(self, spans: Array, events: Array, phrases: Array, rules: LabelRules) -> list[int]:
-        """Give problems the effect of their one cue, unless a word beside either could change it. Return those done."""
-        (text, keys, *_), pieces, done = self._pieces, self._arrays, []
-        following = WORDS["verbs"] | WORDS["duration"]
-        cancelling = {word for word, effects in rules.words["cancel"].items() if effects & sum(_PLAIN)}
-        first, stop, cue, _ = (column[events] for column in self._events)
-        starts, ends = pieces.starts[first], pieces.ends[stop - 1]
-        in_scope = (pieces.ends[phrases[:, 1] - 1] - starts <= MAX_SCOPE) & (phrases[:, 0] < phrases[:, 1])
-        columns = (
-            spans,
-            rules.table(cue)[:, 1] * in_scope,
-            np.maximum(first - MAX_CANCEL, 0),
-            first,
-            *phrases.T,
-            starts,
-            ends,
+        def column(values: Array) -> list[Any]:
+            own: list[Any] = values[left].tolist()
+            return own
+
+        def parts(values: list[Any], bounds: Array) -> Iterator[list[Any]]:
+            return map(values.__getitem__, map(slice, column(bounds), column(bounds[1:])))
+
+        before = list(zip(steps.event.tolist(), steps.scope.tolist(), steps.is_open.tolist(), strict=True))
+        return zip(
+            map(spans.__getitem__, left.tolist()),
+            column(self._labels[chosen]),
+            map(rules.labels.__getitem__, column(places.label)),
+            column(self._passage[chosen]),
+            column(is_form),
+            zip(column(places.first), column(places.stop), strict=True),
+            zip(column(places.term_first), column(places.term_stop), strict=True),
+            parts(before, before_at),
+            parts(after.tolist(), after_at),
+            column(at_start * places.is_led),
+            strict=True,
         )
-        for n, effect, before, at, own, after, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            may_be_statement = keys[own - 1] == "," and (keys[after] in following or keys[own] in WORDS["course"])
-            if effect in _PLAIN and not may_be_statement and cancelling.isdisjoint(keys[before:at]):
-                span = self._spans[n]
-                if effect == BITS["historical"]:
-                    span["historical"] = True
-                else:
-                    span["assertion"] = _PLAIN[effect]
-                span["cue"] = text[start:end]
-                done.append(n)
-        return done
+
+    def _places(self, chosen: Array, spans: Sequence[Any]) -> Places:
+        labels, passage, is_led = self._labels[chosen].tolist(), self._passage[chosen], self._is_led[chosen]
+        are_drugs = [
+            label == TREATMENT and str(span.get("code")).startswith("RXNORM:")
+            for label, span in zip(labels, spans, strict=True)
+        ]
+        rules = list(map(self._rules.for_label, labels, are_drugs))
+        shifts = self._arrays.offsets[passage] - self._origins[chosen]
+        first, stop = self._extents(spans, "start", "end", shifts)
+        term_first, term_stop = self._extents(spans, "term_start", "term_end", shifts)
+        has_term = term_first < term_stop
+        # No concept names a part of an unlinked phrase, so it keeps the `not` of `not gaining weight`.
+        is_whole = ~has_term
+        for n in np.flatnonzero(
+            np.fromiter(map(is_, map(dict.get, spans, repeat("cui"), repeat("")), repeat(None)), np.bool_)
+        ).tolist():
+            is_whole[n] |= "confidence" in spans[n]
+        term_first, term_stop = np.where(is_whole, first, term_first), np.where(is_whole, stop, term_stop)
+        bare, ends = np.flatnonzero(~has_term), self._events.stop[self._triggers[:-1]]
+        for n in bare[
+            np.searchsorted(ends, first[bare], "right") < np.searchsorted(ends, stop[bare], "right")
+        ].tolist():
+            term_first[n], term_stop[n] = self.scopes(passage[n], rules[n]).between_outer_cues(first[n], stop[n])
+        low, high = self._bounds[passage, 2:].T
+        low = np.where(is_led, low, np.minimum(self._first_triggers[passage], high))
+        numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
+        return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
+
+    def _extents(self, spans: Sequence[Any], start: str, end: str, shifts: Array) -> tuple[Array, Array]:
+        """Turn two fields of the spans into the first and the end of their pieces. Missing ones give no pieces."""
+        starts, ends = (
+            np.fromiter(map(dict.get, spans, repeat(own), repeat(_NOWHERE)), np.intp) for own in (start, end)
+        )
+        first = np.searchsorted(self._arrays.ends, starts + shifts, "right")
+        return first, np.maximum(np.searchsorted(self._arrays.starts, ends + shifts), first)
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
         return Scopes(self._pieces, rules, self._bounds[passage].tolist(), is_signed)
 
     def led(self, lead_in: str, rules: LabelRules) -> Found:
         """The effects that a lead-in gives its items."""
-        if (lead_in, rules.labels) not in self._led:
+        if (lead_in, rules.number) not in self._led:
             found: Found = {}
-            for line in lead_in.split("\n"):
-                own, ended = self.scopes(self._lead_ins[line], rules).as_lead_in()
+            for line in self._lead_ins[lead_in]:
+                own, ended = self.scopes(line, rules).as_lead_in()
                 found = {effect: cue for effect, cue in found.items() if not effect & ended} | own
-            self._led[lead_in, rules.labels] = found
-        return self._led[lead_in, rules.labels]
+            self._led[lead_in, rules.number] = found
+        return self._led[lead_in, rules.number]
 
     def from_form(self, found: Found, passage: int, span: Span, phrase: Extent, rules: LabelRules) -> str | None:
         """Add the effects of the mention's box, or of its row's columns. Return the box or mark that decided."""

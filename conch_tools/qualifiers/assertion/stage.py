@@ -1,9 +1,10 @@
 """The assert stage: what a note says about each mention, from the cues of its sentence and from its layout."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import takewhile
+
+import numpy as np
 
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.passage import MAX_LINKED, Extent, Found, is_dose
@@ -15,6 +16,7 @@ from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL, TEST, TREATMENT, Span
 from conch_tools.storage.tables import column_name
 from conch_tools.text.batch import Tokenizer
 from conch_tools.text.records import Mentions, flatten, rebuild
+from conch_tools.text.regexes import lazy_regex
 
 PRESENT, ABSENT, POSSIBLE, CONDITIONAL, HYPOTHETICAL, SOMEONE_ELSE, HISTORICAL = list(BITS.values())[:7]
 STOPPED, ALLERGY, AVOID, CURRENT, FORMER = list(BITS.values())[7:]
@@ -23,21 +25,36 @@ _ASSERTIONS = HYPOTHETICAL, ABSENT, SOMEONE_ELSE, POSSIBLE, CONDITIONAL  # in or
 _STATUSES = ALLERGY, AVOID, STOPPED
 _SIGNED_SECTIONS = WORDS["signed_sections"]
 MAX_ENDED = 8  # pieces between a drug and a word that puts its use in the past
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = lazy_regex(r"(?:19|20)\d\d")
 _NOTHING: Found = {}
 
 
 def assert_mentions(mentions: Mentions, rules: Rules) -> Mentions:
     """Add `assertion`, `historical`, `status` and `cue`. Each record is decided from its own fields alone."""
-    english: list[int] = []
+    own, sections = rules.english, rules.english.sections
+    others: list[int] = []
     foreign: list[int] = []
+    placed: list[int] = []
     for n, span in enumerate(mentions.records):
-        if span:
-            span["assertion"], span["historical"], span["status"], span["cue"] = "present", False, None, None
-            (foreign if "language" in span and _rules_for(span, rules) is not rules.english else english).append(n)
-    for numbers, own in (english, rules.english), (foreign, rules.other_languages):
-        if numbers and own:
-            _assert(CuedSentences(mentions, numbers, own), own)
+        if not span:
+            others.append(n)
+            continue
+        span["assertion"], span["historical"], span["status"], span["cue"] = "present", False, None, None
+        if "language" in span and _rules_for(span, rules) is not own:
+            foreign.append(n)
+        elif (
+            "lead_in" in span
+            or "columns" in span
+            or "preceding" in span
+            or "sentence" not in span
+            or span.get("section") in sections
+        ):
+            placed.append(n)
+    english = np.delete(np.arange(len(mentions.records)), others + foreign)
+    if len(english):
+        _assert(CuedSentences(mentions, english, placed, own))
+    if foreign and rules.other_languages:
+        _assert(CuedSentences(mentions, np.array(foreign), foreign, rules.other_languages))
     return mentions
 
 
@@ -68,21 +85,13 @@ def _rules_for(span: Span, rules: Rules) -> RuleSet:
     return rules.other_languages
 
 
-def _assert(sentences: CuedSentences, rules: RuleSet) -> None:
-    last = None
-    for span, label, passage, is_near, is_form, first, stop, term_first, term_stop in sentences.undecided():
-        own = rules.for_label(label, label == TREATMENT and str(span.get("code")).startswith("RXNORM:"))
+def _assert(sentences: CuedSentences) -> None:
+    for span, label, own, passage, is_form, phrase, term, before, after, at_start in sentences.undecided():
         section = span.get("section") or ""
-        led = sentences.led(span["lead_in"], own) if "lead_in" in span else _NOTHING
-        if first == stop or not (is_near or led or section in rules.sections):
-            continue
-        phrase = first, stop
-        term = (term_first, term_stop) if "term_start" in span and term_first < term_stop else None
-        if term and span.get("cui", "") is None and "confidence" in span:
-            term = phrase  # no concept names a part of it, so it keeps the `not` of `not gaining weight`
-        if last != (last := (passage, own.labels, section)):
-            scopes = sentences.scopes(passage, own, section in _SIGNED_SECTIONS)
-        found = scopes.reaching(phrase, term, led)
+        scopes, led = sentences.scopes(passage, own, section in _SIGNED_SECTIONS), _NOTHING
+        if at_start:
+            led = {effect: cue for effect, cue in sentences.led(span["lead_in"], own).items() if effect & at_start}
+        found = scopes.reaching(phrase, term, before, after, led)
         if effects := own.words["section"].get(section):
             add_effects(found, effects & ~scopes.exempt(phrase), NO_WORDS)
         box = sentences.from_form(found, passage, span, phrase, own) if is_form else None

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.qualifiers.assertion import sentences
+from conch_tools.qualifiers.assertion import sentences, walk
 from conch_tools.qualifiers.assertion.cues import CHOICE
-from conch_tools.qualifiers.assertion.rules import ASSERTIONS, BUNDLED, load_rules, read_rules
+from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, ASSERTIONS, BUNDLED, load_rules, read_rules
 from conch_tools.qualifiers.assertion.stage import assert_spans
 
 RULES = load_rules(None)
@@ -130,15 +130,16 @@ def test_a_record_is_decided_alone_wherever_its_sentence_lies(drawn, origin):
         assert cue in sentence if cue else assertion == "present"
 
 
-def unscreened(made):
+def without_short_cuts(made):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sentences, "screen", lambda _, __, own, ___: (np.ones(len(own), bool), np.full(len(own), -1)))
+        patch.setattr(sentences, "decide_plain", lambda _, spans, *__: np.zeros(len(spans), bool))
+        patch.setattr(walk, "passing", lambda *_: ALL_EFFECTS)
         return decided([span_of(*fields) for fields in made])
 
 
 @given(st.lists(spans(), max_size=4))
 def test_the_short_cuts_change_no_result(drawn):
-    assert decided([span_of(*fields) for fields in drawn]) == unscreened(drawn)
+    assert decided([span_of(*fields) for fields in drawn]) == without_short_cuts(drawn)
 
 
 def test_the_short_cuts_change_no_result_beside_any_bundled_cue():
@@ -151,7 +152,7 @@ def test_the_short_cuts_change_no_result_beside_any_bundled_cue():
         for form in ("{} gout", "gout {}", "gout: {}.", "no rash {} gout", "{} no gout", "has no rash, gout {}")
     ]
     made = [(text, text.index("gout"), text.index("gout") + 4, own) for text in texts for own in ("problem", "drug")]
-    assert decided([span_of(*fields) for fields in made]) == unscreened(made)
+    assert decided([span_of(*fields) for fields in made]) == without_short_cuts(made)
 
 
 @pytest.mark.parametrize(
