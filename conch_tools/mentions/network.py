@@ -10,7 +10,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.mentions.decoding import SINGLE, TAGS, decode
-from conch_tools.mentions.features import NEW_CELL, NEW_SENTENCE, Features, TokenFeatures, WordFeatures
+from conch_tools.mentions.features import GAPS, NEW_CELL, NEW_SENTENCE, Features, TokenFeatures, WordFeatures
 from conch_tools.schema import ENGLISH, PROBLEM, ROLES
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array, Floats, group_means
@@ -39,8 +39,8 @@ class NetworkFinder:
             (dilation, _on_grid(arrays[f"layers.{n}.weight"]), _in_steps(arrays[f"layers.{n}.bias"]))
             for n, dilation in enumerate(settings["dilations"])
         ]
-        names, gaps, sections, lead_ins = (_in_steps(arrays[name]) for name in TokenFeatures._fields)
-        self._by_place = names[:, None] + gaps, sections[:, None] + lead_ins  # two rows to add, in place of four
+        names, gaps, self._sections, self._lead_ins = (_in_steps(arrays[name]) for name in TokenFeatures._fields)
+        self._names_and_gaps = (names[:, None] + gaps).reshape(-1, gaps.shape[1])
         self._output = _on_grid(arrays["output.weight"]) / _STATE_STEPS
 
     @classmethod
@@ -69,11 +69,13 @@ class NetworkFinder:
     def scores(self, batch: Batch, words: Array, placed: TokenFeatures) -> Floats:
         """A row for each tag, and a column for each token of some whole sentences. No token sees beyond its own."""
         embedded = batch.lexicon.table(self._embed)
-        by_place = [
-            (table.reshape(-1, table.shape[2]), rows * table.shape[1] + columns)
-            for table, rows, columns in zip(self._by_place, placed[::2], placed[1::2], strict=True)
-        ]
-        bounds = np.append(np.flatnonzero(placed.gaps == NEW_SENTENCE), len(words))
+        starts = np.flatnonzero(placed.gaps == NEW_SENTENCE)
+        bounds = np.append(starts, len(words))
+        by_sentence = self._sections[placed.sections[starts]] + self._lead_ins[placed.lead_ins[starts]]
+        by_place = (  # each table, with its row for each token
+            (self._names_and_gaps, placed.names * len(GAPS) + placed.gaps),
+            (by_sentence, np.repeat(np.arange(len(starts)), np.diff(bounds))),
+        )
         cuts = sorted({*bounds[np.searchsorted(bounds, range(0, len(words), _STEP_TOKENS))].tolist(), len(words)})
         reads = {dilation: _half_rows(bounds, cuts, dilation) for dilation in set(self.settings["dilations"])}
         scores = np.empty((TAGS, len(words)), np.float32)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from conch_tools import data
+from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.tokens import TOKEN
 
-_SHORT_FORM = re.compile(r"[(\[] ?([^\W_][\w-]{1,9}) ?(?:[)\]]|[;,] )")
-_BARRIER = re.compile(r"[;:()\[\]]")  # no long form reaches across one
-_WORD_START = re.compile(r"(?<![^\W_])(?<!['’])[^\W_]")
-_LONG_FORM = re.compile(r"(?<![\w/-])([^\W_][\w-]{1,9}) ?[(\[]([^\W\d_][\w '’-]{4,80})[)\]]")
+_SHORT_FORM = lazy_regex(r"[(\[] ?([^\W_][\w-]{1,9}) ?(?:[)\]]|[;,] )")
+_BARRIER = lazy_regex(r"[;:()\[\]]")  # no long form reaches across one
+_WORD_START = lazy_regex(r"(?<![^\W_])(?<!['’])[^\W_]")
+_LONG_FORM = lazy_regex(r"(?<![\w/-])([^\W_][\w-]{1,9}) ?[(\[]([^\W\d_][\w '’-]{4,80})[)\]]")
 _WORDS = data.word_lists("token-words.tsv")
 _LINKING_WORDS = _WORDS["linking"]
 _DISEASE_ENDINGS = tuple(_WORDS["disease_endings"])

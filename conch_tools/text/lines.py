@@ -17,7 +17,7 @@ class Line:
 
     def __init__(self, text: str, indent: int, after_blank: bool) -> None:
         self.text, self.indent, self.after_blank = text, indent, after_blank
-        marker = None if text[:2].isalpha() and text[0].isupper() else MARKER.match(text)
+        marker = None if not text or (text[:2].isalpha() and text[0].isupper()) else MARKER.match(text)
         self.marker = _kind(marker[0]) if marker else ""  # of the bullet, number or box that begins it
         self.is_row = has_cells(text)
 

@@ -11,6 +11,7 @@ from conch_tools.text.batch import Batch
 from conch_tools.text.scanning import MULTIPLIER, find_phrases
 
 _ONLY_A_BEGINNING = -1
+_BUCKET_ROWS = 8  # at most, on average: a line of the cache
 
 
 class Matches(NamedTuple):
@@ -43,9 +44,9 @@ class PhraseTable:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.arrays = arrays
         # The hashes are sorted and evenly spread. So a search starts at the first row with the same leading bits.
-        bits = max(len(arrays["hashes"]).bit_length(), 8)
-        sizes = np.bincount((arrays["hashes"] >> np.uint64(64 - bits)).view(np.intp), minlength=1 << bits)
-        self._buckets = np.cumsum(sizes, dtype=np.int32) - sizes.astype(np.int32)
+        bits = max(len(arrays["hashes"]) // _BUCKET_ROWS, 256).bit_length()
+        lowest = np.arange(1 << bits, dtype=np.uint64) << np.uint64(64 - bits)
+        self._buckets = np.searchsorted(arrays["hashes"], lowest).astype(np.int32)
 
     @classmethod
     def of(cls, phrases: Iterable[tuple[Sequence[str], int]]) -> Self:

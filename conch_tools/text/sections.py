@@ -21,20 +21,20 @@ _HEADING_COLUMNS = ("heading", "header", "title", "label", "text")
 _SECTION_COLUMNS = ("section", "name", "section_name", "category")
 
 _SHORTENED = "|".join(rf"(?<=\b{word}\.)" for word in sorted(layout_words("shortened_in_heading")))
-_LABEL = re.compile(
-    rf"""(?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
+_LABEL = lazy_regex(
+    rf"""(?x)
+    (?P<marker>[-•]\ ?|\d\d?[.)]\ +|[IVX]{{1,4}}\.\ +)? (?:[\#*=_<\[~-]{{1,40}}\ ?)?
     (?P<words>(?:[^\W_]{{1,{MAX_LABEL}}}+|[\u0300-\u036f]|(?<=\w)[/&'’\#-]|,|[ ](?![ \t])(?!-\ )
     |(?<=\ )[&/+\#]|\([^():\n]{{1,40}}\)|\.(?=[^.:\n]{{0,20}}\.?:)(?:{_SHORTENED})){{1,{MAX_LABEL}}}+)
     (?:[*=_>\]~]{{1,40}}|-{{2,40}})? (?:\ {{0,3}}(?=[:;–-]))?
     (?P<mark>:(?!\d\d\b(?<=\d:\d\d))[*-]{{0,2}}(?<![-*](?=\w))|:(?=[-*]\w)|;|[-–](?=\s)
-    |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))""",
-    re.VERBOSE,
+    |(?=[ ]{{0,40}}(?:\n|\Z))|(?P<gap>)(?=[ ]?\t|[ ]{{3}}))"""
 )
 # All the text that _LABEL can read. It fails quickly where no mark or line end is near enough to end a label.
 _LABEL_TEXT = re.compile(
     r"[^:;\t\n–-]{0,100}+(?:\Z|(?P<stop>\n(?<=\.\n))|(?=[:;\t\n–-])[^:\n]{0,250}+(?::\S{0,3}|\n)?)"
 )
-_ASIDE = re.compile(r"\([^()]*\)| ?# ?\d+$|[,.]")
+_ASIDE = lazy_regex(r"\([^()]*\)| ?# ?\d+$|[,.]")
 _CAPITAL = lazy_regex(r"(?<![^\s.,;])[A-Z]")
 _SMALL_LETTER = lazy_regex(r"(?<![^\s.,;])[a-z]")
 

@@ -17,7 +17,7 @@ from conch_tools.text.sections import Headings, load_headings
 MAX_PRECEDING = 400  # characters
 _MAX_PIECE = 1 << 16  # characters that are fed at once, each of which gets a count
 _SPACE = re.compile(r"(\s*\n)?(\s*)")  # any line breaks, and what follows the last
-_WHOLE_LINE = re.compile(r"\S[^\n]*\n")
+_WHOLE_LINE = lazy_regex(r"\S[^\n]*\n")
 _OTHER_BREAK = lazy_regex("[\f\v\x85\u2028\u2029]")
 _OTHER_SPACE = lazy_regex("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ufeff]")
 _IS_NONSPACE = bytes(not chr(code).isspace() for code in range(256))

@@ -4,7 +4,6 @@ No token holds a space, or depends on anything beyond one. So each distinct run 
 `(BID),`, is cut into tokens only once.
 """
 
-import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -22,8 +21,8 @@ _HYPHEN = r"[-\u2010\u2011]"
 _RESULT = "|".join(sorted(_WORDS["results"]))
 # What a hyphen joins to a word: not a value, as in `WBC-8.1`, `Plt-88*` and `Nitrite-NEG`. An en dash joins only names.
 _JOINED = rf"(?:{_HYPHEN}(?!\d+(?:[./]\d|[*#%])|(?i:{_RESULT})\b(?!-)){_LETTER}+|–(?=[A-Z][a-z]){_LETTER}+)*"
-TOKEN = re.compile(
-    rf"""
+TOKEN = lazy_regex(
+    rf"""(?x)
       [A-Za-z]{_LETTER}+ {_JOINED} (?:['’](?:[tT]|[^\W\d]{{3,}})\b)?            # x-ray, doesn't, O'Brien
     | [{_NIL_SIGNS}](?=[A-Za-z]{{3}})                                      # Øfever
     | [A-Za-z] (?: (?:\.[A-Za-z]\b)+\.? | (?:[/\\&][A-Za-z]\b)+ )           # b.i.d., c/o, h\o, I&D
@@ -34,8 +33,7 @@ TOKEN = re.compile(
     | ['’][sS]\b
     | _+
     | [^\s\ufeff]
-    """,
-    re.VERBOSE,
+    """
 )
 _STAGED = "|".join(sorted(_WORDS["staged"]))
 _NAME_AND_NUMBER = lazy_regex(r"([A-Za-z]\w*?)-\d+$|([A-Za-z]+)\d\d+$|([A-Za-z]+)\d+(?=\.\d)")
@@ -49,8 +47,8 @@ def tokens_of(run: str) -> list[tuple[str, int, int]]:
     """The text, start and end of each token in a run of non-space characters."""
     tokens, end = [], 0
     word = run.rstrip(",.;:)")
-    if word.isalpha() and word[0] not in _NIL_SIGNS:  # as most are, which saves the search
-        if word.islower() or (word == run and not word.isupper()) or not _BEFORE_STAGE.match(word):
+    if word.isdecimal() or (word.isalpha() and word[0] not in _NIL_SIGNS):  # as most are, which saves the search
+        if word == word.lower() or (word == run and not word.isupper()) or not _BEFORE_STAGE.match(word):
             tokens.append((word, 0, len(word)))
             for at in range(len(word), len(run)):
                 tokens.append((run[at], at, at + 1))

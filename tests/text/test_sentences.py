@@ -125,5 +125,14 @@ def test_plain_prints_a_sentence_a_line(sh):
     assert sh("conch-tokenize --plain", "No rash. Has gout, too.").stdout == "No rash .\nHas gout , too .\n"
 
 
+def test_non_space_characters_are_counted_through_a_note_of_several_pieces():
+    note = "HPI:\tFever,\xa0rash é.\r\nNo\x1cgout.  " * 3000
+    sentences = split(note)
+    assert len(note) > 80_000
+    for sentence in sentences[::250]:
+        assert sentence["nonspace_start"] == len("".join(note[: sentence["start"]].split()))
+    assert [own.get("last", False) for own in sentences] == [False] * (len(sentences) - 1) + [True]
+
+
 def test_a_long_rule_may_open_a_note():
     assert split("_" * 450 + "\n(1) aspirin daily")[-1]["text"].endswith("aspirin daily")
