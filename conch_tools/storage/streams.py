@@ -14,7 +14,7 @@ from typing import BinaryIO
 from conch_tools.errors import InputError
 
 STDIN = Path("-")
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 16  # a block and what is parsed from it stay in the processor's cache
 PAUSE_SECONDS = 0.05
 MAX_LINE_CHARACTERS = 128_000_000
 UNDECODED = "[\0\ud800-\udfff]"  # a pattern

@@ -1,7 +1,7 @@
 """Between batches and span records: the adapter at the edge of every command."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, pairwise, product
+from itertools import chain, islice, pairwise, product
 from operator import add, itemgetter
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ _NOT_FOR_SPANS = _PLACE | {"last"} | (Sentence.__annotations__.keys() - Located.
 _NOT_FOR_SENTENCES = _PLACE | {"last"} | (Span.__annotations__.keys() - Located.__annotations__.keys())
 
 _Place = list[Any]  # a mention's start, end and role in its sentence, as `neighbours` has them
+_Read = tuple[Sentence, Sequence[_Place], Sequence[Span | None]]  # a sentence, and the mentions that its records give
 
 
 class Mentions(NamedTuple):
@@ -202,34 +203,36 @@ def _own_words(records: Sequence[Span]) -> str:
 
 def rebuild(records: Iterable[Span], tokenizer: Tokenizer, wait: bool = False) -> Iterator[Mentions]:
     """Batches of mentions from records, just as one process would have passed them on. See `by_sentence` for `wait`."""
-    groups: list[list[Span]] = []
+    read: list[_Read] = []
     for group in by_sentence(records, wait):
         if group:
-            groups.append(group)
-        if not group or len(groups) == BATCH_SENTENCES:
-            yield _mentions(groups, tokenizer.batch(list(map(sentence_of, groups)), paused=not group))
-            groups = []
-    if groups:
-        yield _mentions(groups, tokenizer.batch(list(map(sentence_of, groups))))
+            read.append(_read(group))  # now, while the records are in the processor's cache
+        if not group or len(read) == BATCH_SENTENCES:
+            yield _mentions(read, tokenizer, paused=not group)
+            read = []
+    if read:
+        yield _mentions(read, tokenizer)
 
 
-def _mentions(groups: Sequence[list[Span]], batch: Batch) -> Mentions:
-    places: list[_Place] = []
-    records: list[Span | None] = []
-    bounds = [0]
-    for group, sentence in zip(groups, batch.sentences, strict=True):
-        offset, low = sentence["start"], bounds[-1]
-        for record in group:
-            if record["text"] or not is_placeholder(record):
-                places.append([record["start"] - offset, record["end"] - offset, role_of(record)])
-                records.append(record)
-        if "neighbours" in group[0] and group[0]["neighbours"] != places[low:]:
-            places[low:], records[low:] = _with_neighbours(places[low:], records[low:], group[0], sentence)
-        bounds.append(len(records))
-    starts, ends, roles = zip(*places, strict=True) if places else ((), (), ())
-    offsets = np.repeat(batch.offsets[:-1], np.diff(bounds))
+def _read(group: list[Span]) -> _Read:
+    sentence, first = sentence_of(group), group[0]
+    offset, records, places = sentence["start"], [], []
+    for record in group:
+        if record["text"] or not is_placeholder(record):
+            places.append([record["start"] - offset, record["end"] - offset, role_of(record)])
+            records.append(record)
+    if "neighbours" in first and first["neighbours"] != places:
+        return sentence, *_with_neighbours(places, records, first, sentence)
+    return sentence, places, records
+
+
+def _mentions(read: Sequence[_Read], tokenizer: Tokenizer, paused: bool = False) -> Mentions:
+    sentences, places, records = zip(*read, strict=True) if read else ((), (), ())
+    batch = tokenizer.batch(list(sentences), paused)
+    starts, ends, roles = zip(*chain.from_iterable(places), strict=True) if any(places) else ((), (), ())
+    offsets = np.repeat(batch.offsets[:-1], np.array(list(map(len, places)), np.intp))
     spans = Spans.of_offsets(batch, offsets + np.array(starts, np.intp), offsets + np.array(ends, np.intp))
-    return Mentions(batch, spans._replace(labels=roles), records)
+    return Mentions(batch, spans._replace(labels=roles), list(chain.from_iterable(records)))
 
 
 def _with_neighbours(
