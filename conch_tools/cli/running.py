@@ -77,6 +77,14 @@ def _plug_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
 
 
+def _keep_freed_memory() -> None:
+    """Make glibc reuse one batch's arrays for the next. It would give them back to the system, and fault them in again.
+
+    Its limits for that follow the largest block freed so far, up to 32 MB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    bytes(31 << 20)  # its pages are never touched
+
+
 def _accept_decimal_point(command: Any) -> None:
     """Let a flag for a whole number take `2.0`, as a script's arithmetic may write it."""
 
@@ -130,6 +138,7 @@ def run(app: typer.Typer) -> NoReturn:
     warnings.simplefilter("always", ConchWarning)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     try:
+        _keep_freed_memory()
         command = typer.main.get_command(app)
         for own in (command, *getattr(command, "commands", {}).values()):
             _accept_decimal_point(own)

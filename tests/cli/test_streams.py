@@ -65,3 +65,20 @@ def test_with_a_closed_stderr_no_warning_enters_the_records(sh):
 )
 def test_a_failed_allocation_is_called_that(error):
     assert describe(error).startswith("out of memory")
+
+
+def test_the_quick_exit_runs_exit_handlers_and_flushes_what_they_print(sh):
+    script = """
+import atexit, typer
+from conch_tools.cli.running import new_app, run
+
+app = new_app()
+
+@app.command()
+def main():
+    atexit.register(print, "cleaned up", end="")
+    raise typer.Exit(3)
+
+run(app)
+"""
+    assert sh("env -u PYTHONUNBUFFERED python -", script, status=3).stdout == "cleaned up"

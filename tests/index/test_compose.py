@@ -48,3 +48,8 @@ def test_the_expansion_is_composed_instead_of_the_text(compose):
 def test_context_is_refused_for_a_record_without_it(sh):
     record = '{"doc":"n","start":0,"end":4,"text":"pain"}'
     assert "needs context" in sh.error("conch-compose --composition full", record)
+
+
+def test_a_sentence_without_a_mention_gets_no_vector(sh):
+    records = sh.records("conch-chunk | conch-compose", "She came with her son. Denies chest pain.")
+    assert [(record["text"], bool(record["vector"])) for record in records] == [("", False), ("chest pain", True)]
