@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.storage.matrices import RowCache
+from conch_tools.storage.caches import RowCache
 from conch_tools.storage.packed import PackedKeys, key_hash, pack_keys
 
 WORDS = st.lists(st.text("abc", max_size=3), max_size=12)

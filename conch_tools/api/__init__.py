@@ -10,6 +10,7 @@ from conch_tools.formats.exports import choose_columns
 from conch_tools.formats.layout import NoteLayout
 from conch_tools.index.inspection import Ancestry, find_concepts
 from conch_tools.index.vectors.models import Composition
+from conch_tools.linking.fields import with_own_lists
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.mentions.settings import FinderSettings, chunker_file
 from conch_tools.pipeline.settings import Settings
@@ -95,7 +96,7 @@ class Extractor:
 
     def extract_notes(self, notes: Iterable[Mapping[str, Any]]) -> Iterator[Span]:
         """The mentions of a stream of notes, each with `id`, `text` and perhaps `meta`. It reads some notes ahead."""
-        return self._stages.mentions(_note(note, number) for number, note in enumerate(notes, 1))
+        return map(with_own_lists, self._stages.mentions(_note(note, number) for number, note in enumerate(notes, 1)))
 
     def find(self, name_or_code: str) -> list[dict[str, Any]]:
         """The concepts with this name, id or code, as `conch-index --find` describes them. There may be none."""

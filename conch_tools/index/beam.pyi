@@ -1,5 +1,6 @@
 from conch_tools.storage.matrices import Array, Floats
 
 def search(
-    vectors: Array, scales: Floats, links: Array, queries: Array, entries: Array, entry_products: Floats, breadth: int
+    vectors: Array, scales: Floats, links: Array, queries: Array, entries: Array, breadth: int
 ) -> tuple[Array, Floats]: ...
+def products(vectors: Array, queries: Array, pairs: Array) -> Floats: ...

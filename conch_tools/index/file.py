@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgpack
 import numpy as np
@@ -18,6 +20,7 @@ from conch_tools.index.systems import system_name
 from conch_tools.index.vectors.models import Method
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.storage import model_file
+from conch_tools.storage.caches import Memo
 from conch_tools.storage.matrices import Array, Floats, ranges
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
@@ -53,6 +56,7 @@ class Index:
         self._concepts = PackedBytes(unnest("concepts", arrays))
         self._definitions = PackedBytes(unnest("definitions", arrays))
         self._names = PackedBytes(unnest("names", arrays))
+        self.name_count = len(self._names)
         self.keys = PackedKeys(unnest("keys", arrays))
         self._first_names = arrays["first_names"].data
         self.method = Method(self.settings["method"])
@@ -62,8 +66,8 @@ class Index:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         origins = [Origin(*origin) for origin in self.settings.get("link_origins", ())]
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), origins, len(self._concepts))
-        self.concept = lru_cache(15_000)(self._concept)
-        self.name = lru_cache(20_000)(self._name)
+        self.concept = Memo(self._concept, 20_000).__getitem__
+        self.name = Memo(self._name, 30_000).__getitem__
 
     def __len__(self) -> int:
         return len(self._concepts)
@@ -88,6 +92,12 @@ class Index:
         """The names that have these words, but for accents and, in English, plurals and British spellings."""
         return list(map(self.name, self.keys.get(name_key(words, self.language))))
 
+    def names(self, numbers: Array) -> list[Name]:
+        concepts = self.concepts_of(numbers)
+        preferred, synonyms = self.names_of_each(concepts)
+        columns = map(self.concept, concepts.tolist()), (numbers == preferred).tolist(), synonyms.tolist()
+        return list(map(Name, self.name_texts(numbers), *columns))
+
     def names_at(self, node: int) -> list[Name]:
         return list(map(self.name, self._node_names[self._node_starts[node] : self._node_starts[node + 1]]))
 
@@ -99,24 +109,32 @@ class Index:
         return np.repeat(np.arange(len(nodes)), sizes), names.astype(np.intp)
 
     @cached_property
-    def preferred_nodes(self) -> Array:
-        """The node of each concept's preferred name, or -1."""
+    def nodes(self) -> Array:
+        """The node of each name, or -1."""
         nodes, sizes = np.full(len(self._names), -1, np.int32), np.diff(self._node_starts)
         nodes[np.asarray(self._node_names)] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        return nodes.take(np.asarray(self._first_names)[:-1])
+        return nodes
 
-    def name_texts(self, numbers: Iterable[int]) -> list[str]:
-        return list(map(self._names.string, numbers))
+    def name_texts(self, numbers: Array) -> list[str]:
+        return list(map(str, self._names.each(numbers), repeat("utf-8")))
 
-    def concepts_of(self, names: Array) -> tuple[Array, Array, Array]:
-        """For each name, by number: its concept, whether it is the preferred name, and how many the concept has."""
+    def concepts_of(self, names: Array) -> Array:
+        """Of names, by their numbers."""
+        firsts, order = np.asarray(self._first_names), np.argsort(names)  # searches in order stay in the cache
+        concepts = np.empty(len(names), np.intp)
+        concepts[order] = np.searchsorted(firsts, names[order].astype(firsts.dtype), "right") - 1
+        return concepts
+
+    def names_of_each(self, concepts: Array) -> tuple[Array, Array]:
+        """Each concept's preferred name, and how many names it has."""
         firsts = np.asarray(self._first_names)
-        concepts = np.searchsorted(firsts, names.astype(firsts.dtype), "right") - 1
-        return concepts, firsts[concepts] == names, firsts[concepts + 1] - firsts[concepts]
+        return firsts[concepts], firsts[concepts + 1] - firsts[concepts]
 
-    def labels_and_types(self, concepts: Iterable[int]) -> Iterator[list[Any]]:
+    def labels_and_types(self, concepts: Array) -> Iterator[tuple[str | None, tuple[str, ...]]]:
         """Without keeping the concepts, since most that a search meets are never linked."""
-        return (msgpack.unpackb(self._concepts[number])[2:4] for number in concepts)
+        unpacker = msgpack.Unpacker(use_list=False)
+        unpacker.feed(b"".join(self._concepts.each(concepts)))
+        return map(itemgetter(2, 3), unpacker)
 
     def names_of(self, concept: Concept) -> list[str]:
         return list(map(self._names.string, range(*self._first_names[concept.number : concept.number + 2])))

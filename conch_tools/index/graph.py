@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from conch_tools.index.beam import search
+from conch_tools.index.beam import products, search
 from conch_tools.storage.matrices import Array, Floats, nearest_rows, unit
 
 SEARCH_BREADTH = 56
@@ -56,13 +56,21 @@ class Graph:
         self._vectors, self._scales, self._links = arrays["vectors"], arrays["scales"], arrays["links"]
         self.size, dimensions = self._vectors.shape
         self._largest_in_query = min(_EXACT // (_LARGEST * dimensions), np.iinfo(np.int16).max)
-        self._entries = np.arange(0, self.size, max(isqrt(self.size) // 2, 1), dtype=np.int32)
+        self._entries = np.arange(0, self.size, max(isqrt(self.size), 1), dtype=np.int32)
         self._entry_columns = np.ascontiguousarray(self._vectors[self._entries].T, np.float32)
 
     def nearest(
-        self, queries: Floats, count: int, exhaustive: bool = False, breadth: int = SEARCH_BREADTH
+        self,
+        queries: Floats,
+        count: int,
+        exhaustive: bool = False,
+        breadth: int = SEARCH_BREADTH,
+        hints: Array | None = None,
     ) -> tuple[Array, Floats]:
-        """For each query, up to `count` nodes and their cosines, nearest first."""
+        """For each query, up to `count` nodes and their cosines, nearest first.
+
+        `hints` has a row for each query, of nodes that may be near it, or -1. A search from those can be narrower.
+        """
         count = min(count, self.size)
         if not count or not len(queries):
             return np.zeros((len(queries), count), np.intp), np.zeros((len(queries), count), np.float32)
@@ -70,21 +78,26 @@ class Graph:
         if exhaustive or self.size <= max(_EXHAUSTIVE_NODES, 64 * count):
             return nearest_rows(unit(rounded), self._blocks(), count)
         breadth = max(count, breadth)
-        blocks = [self._search(block, breadth) for block in np.split(rounded, range(_AT_ONCE, len(rounded), _AT_ONCE))]
-        nodes, products = (np.concatenate(own)[:, :count] for own in zip(*blocks, strict=True))
-        nodes, cosines = nodes.astype(np.intp), np.minimum(products * scales[:, None], 1)
+        hints = np.zeros((len(queries), 0), np.int32) if hints is None else hints
+        parts = (slice(start, start + _AT_ONCE) for start in range(0, len(queries), _AT_ONCE))
+        blocks = [self._search(rounded[part], hints[part], breadth) for part in parts]
+        nodes, scores = (np.concatenate(own)[:, :count] for own in zip(*blocks, strict=True))
+        nodes, cosines = nodes.astype(np.intp), np.minimum(scores * scales[:, None], 1)
         if len(short := np.flatnonzero(nodes[:, -1] < 0)):  # the search reached fewer than `count` nodes
             nodes[short], cosines[short] = nearest_rows(unit(rounded[short]), self._blocks(), count)
         return nodes, cosines
 
-    def cosines(self, queries: Floats, nodes: Array) -> Floats:
-        """Of each unit query with one node."""
-        products: Floats = np.einsum("ij,ij->i", queries, self._vectors[nodes].astype(np.float32)) * self._scales[nodes]
-        return products
+    def cosines(self, queries: Floats, owners: Array, nodes: Array) -> Floats:
+        """Of each node with the query that owns it."""
+        rounded, scales = whole_numbers(queries, self._largest_in_query)
+        pairs = np.column_stack([owners, nodes]).astype(np.intp, copy=False)
+        found: Floats = products(self._vectors, rounded.astype(np.int16), pairs) * scales[owners] * self._scales[nodes]
+        return found
 
-    def _search(self, queries: Floats, breadth: int) -> tuple[Array, Floats]:
-        graph = self._vectors, self._scales, self._links
-        return search(*graph, queries.astype(np.int16), self._entries, queries @ self._entry_columns, breadth)
+    def _search(self, queries: Floats, hints: Array, breadth: int) -> tuple[Array, Floats]:
+        nearest = self._entries[(queries @ self._entry_columns * self._scales[self._entries]).argmax(axis=1)]
+        entries = np.column_stack([nearest, hints]).astype(np.int32)
+        return search(self._vectors, self._scales, self._links, queries.astype(np.int16), entries, breadth)
 
     def _blocks(self) -> Iterator[tuple[Array, Floats]]:
         for start in range(0, self.size, _BLOCK_ROWS):

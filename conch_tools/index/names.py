@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
 from conch_tools import data
 from conch_tools.schema import ENGLISH
+from conch_tools.storage.caches import Memo
 
 _TAGS = (
     "disorder|finding|procedure|situation|event|substance|product|medicinal product(?: form)?|clinical drug|"
@@ -85,4 +86,4 @@ def _stem_of(word: str) -> str:
     return _BRITISH.sub("", word) if len(word) > 5 else word
 
 
-_english_stem = lru_cache(60_000)(_stem_of)
+_english_stem = Memo(_stem_of, 60_000).__getitem__

@@ -60,7 +60,7 @@ class CandidateRoute:
         links = {key: _exact(query, wanted) for key, query in queries.items()}
         pending = [key for key in queries if not links[key]]
         given = unusual_vectors(pending, self._index.vectors)
-        requests = [request_for(queries[key], None, given.get(key), self._index.vectors) for key in pending]
+        requests = [request_for(*queries[key][:2], None, given.get(key), self._index.vectors) for key in pending]
         links.update(zip(pending, ranker.nearest(requests, 1), strict=True))
         return {
             key: Match(links[key][0].label if links[key] else None, links[key], phrase, 0, len(phrase.words))

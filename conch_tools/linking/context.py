@@ -1,13 +1,15 @@
 """What the words around a span say about it: the sense of a short form, a site, or a head that it shares."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from conch_tools import data
 from conch_tools.index.file import Index
+from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking.mention import Match
 from conch_tools.schema import Span
+from conch_tools.storage.caches import Memo
 from conch_tools.storage.matrices import unit
 from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, WORDS
 from conch_tools.text.words import WORD, words
@@ -16,6 +18,7 @@ NO_MENTION = "-"
 IDIOM = "idiom"  # no phrase that holds the word is a mention, as in `a stroke of luck`
 REACH = 200  # characters on either side of a span
 SITE_WORDS = 6  # before a finding, in which its site may stand
+CACHED_WORDS, CACHED_HEADINGS = 40_000, 4000
 # The evidence for a sense is a sum of logarithms of odds.
 PER_RANK = 0.7  # against each place that it stands behind the likeliest
 PER_COSINE = 20.0  # between the context's vector and that of the concept's names and definition
@@ -89,15 +92,30 @@ def topic_evidence(around: Sequence[str], senses: Sequence[Match], index: Index)
     return evidence
 
 
-def sites_near(span: Span, is_site: Callable[[str], bool]) -> list[str]:
-    """The last body part shortly before the span, or else those of its heading."""
-    start = span["start"] - span.get("sentence_start", span["start"])
-    heading, colon, clause = span.get("sentence", "")[max(start - REACH, 0) : start].rpartition(":")
-    for word in reversed(clause[-12 * SITE_WORDS :].lower().split()[-SITE_WORDS:]):
-        if is_site(word := word.strip(",;()")):
-            return [word]
-    heading = heading if colon else span.get("lead_in", "").rpartition("\n")[2]
-    return list(filter(is_site, words(heading[-12 * SITE_WORDS :])[-3:])) if heading else []
+class Sites:
+    """The words that name a body part."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._site = Memo(self._site_named, CACHED_WORDS).__getitem__
+        self._of_heading = Memo[str, list[str]](lambda own: list(filter(self._site, words(own)[-3:])), CACHED_HEADINGS)
+
+    def any_among(self, spelt: Sequence[str]) -> bool:
+        return any(map(self._site, spelt))
+
+    def near(self, span: Span) -> list[str]:
+        """The last body part shortly before the span, or else those of its heading."""
+        start = span["start"] - span.get("sentence_start", span["start"])
+        heading, colon, clause = span.get("sentence", "")[max(start - REACH, 0) : start].rpartition(":")
+        for site in filter(None, map(self._site, clause[-12 * SITE_WORDS :].lower().split()[: -SITE_WORDS - 1 : -1])):
+            return [site]
+        heading = heading if colon else span.get("lead_in", "").rpartition("\n")[2]
+        return self._of_heading[heading[-12 * SITE_WORDS :]]
+
+    def _site_named(self, written: str) -> str:
+        """The word without its punctuation, or nothing."""
+        names = self._index.named([word]) if len(word := written.strip(",;()")) > 2 else ()
+        return word if any(not BODY_PARTS.isdisjoint(name.concept.types) for name in names) else ""
 
 
 def with_shared_words(span: Span) -> Iterator[str]:

@@ -1,7 +1,11 @@
 """Exact look-up of the terms inside a phrase."""
 
-from functools import cache, cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
+
+import numpy as np
 
 from conch_tools import data
 from conch_tools.index.file import Index, Name
@@ -10,10 +14,13 @@ from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.roles import Roles
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL
+from conch_tools.storage.caches import Memo
+from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
 
+CACHED_TERMS = 20_000
 _NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
 
 
@@ -26,6 +33,10 @@ class Term(NamedTuple):
     @property
     def label(self) -> str | None:
         return self.names[0].concept.label
+
+    def fills(self, phrase: Phrase) -> bool:
+        """Whether it leaves nothing for a search to add."""
+        return self.overridden or (self.start <= phrase.core and self.end == len(phrase.words))
 
 
 def likelihood(name: Name) -> tuple[bool, bool, int, int]:
@@ -57,24 +68,35 @@ class TermFinder:
         self._english = index.language == ENGLISH
         inputs = index.settings["inputs"]
         self._tables = {own["name"].split(".")[0].upper() for own in inputs if own["format"] == "table"}
-        self._may_be_name, self._look_up = index.keys.may_have, lru_cache(20_000)(self._names_with)
+        self._may_be_name, self._found = index.keys.may_have, Memo(self._look_up, CACHED_TERMS)
+
+    def learn(self, spelt: Sequence[tuple[str, ...]], names: Array, bounds: Array) -> None:
+        """Take note of many runs of words, each with the names from its bound on, so that `at` need not seek them."""
+        self._found.make_room()
+        new = {own: n for n, own in enumerate(spelt) if own not in self._found}
+        some = np.array(list(new.values()), np.intp)
+        sizes = np.diff(bounds, append=len(names))[some]
+        found = iter(self._index.names(names[ranges(bounds[some], sizes)]))
+        for own, size in zip(new, sizes.tolist(), strict=True):
+            self._found[own] = self._chosen(own, list(islice(found, size)))
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
-        key, names = " ".join(phrase.keys[start:end]), None
-        if self._may_be_name(key) or key in self._overrides:
-            names, overridden, cased = self._look_up(chosen := phrase.words[start:end])
+        names, overridden, cased = self._found.get(chosen := phrase.words[start:end]) or _NO_NAMES
+        if not names and (self._may_be_name(key := " ".join(phrase.keys[start:end])) or key in self._overrides):
+            names, overridden, cased = self._found[chosen]
         if not names:
-            after = phrase.unit_end + 1
-            if not (end - 1 > after > start + 1 and phrase.words[after] in DETERMINERS):
+            if end - start < 4 or not end - 1 > (after := phrase.unit_end + 1) > start + 1:
+                return None
+            if phrase.words[after] not in DETERMINERS:
                 return None
             chosen = phrase.words[start:after] + phrase.words[after + 1 : end]
-            names, overridden, cased = self._look_up(chosen)
+            names, overridden, cased = self._found[chosen]
         if cased:
             written = "".join(phrase.written[start:end])
             names = [name for name in names if self._fits_case(written, name.text, shouted)]
             if not names and overridden:
-                names, overridden = self._indexed(chosen), False
+                names, overridden = self._indexed(chosen, self._index.named(chosen)), False
                 names = [name for name in names if self._fits_case(written, name.text, shouted)]
         return Term(start, end, names, overridden) if names else None
 
@@ -107,13 +129,17 @@ class TermFinder:
             terms += [term] if term else []
         return terms
 
-    def _names_with(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
+    def _look_up(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
+        return self._chosen(chosen, self._index.named(chosen))
+
+    def _chosen(self, chosen: tuple[str, ...], named: list[Name]) -> tuple[list[Name], bool, bool]:
+        """The names that some words stand for, whether an override says so, and whether letter case matters."""
         overridden = self._overrides.get(name_key(chosen, self._index.language)) if self._overrides else None
-        names = overridden or self._indexed(chosen)
+        names = overridden or self._indexed(chosen, named)
         return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
 
-    def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
-        names = [name for name in self._index.named(chosen) if not misleads(name)]
+    def _indexed(self, chosen: tuple[str, ...], named: list[Name]) -> list[Name]:
+        names = [name for name in named if not misleads(name)]
         if len(names) < 2:
             return names
         # A name spelt the same outranks one that differs by a plural: `glasses` are not glass.

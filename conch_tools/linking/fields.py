@@ -2,56 +2,62 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, cast
 
 from conch_tools.linking.coding.coder import Code
 from conch_tools.linking.links import Link
 from conch_tools.linking.mention import Match
-from conch_tools.linking.phrases import MAX_WORDS
+from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.schema import Candidate, Span, removed_by
 from conch_tools.text.spacing import nonspace_length
 
 _SPENT = frozenset(removed_by("link"))
+_NO_LINK: Any = (None, NO_CONCEPT._replace(id=None, name=None), False, 0), None, None, 0, 0  # type: ignore[arg-type]
 
 
 def link_fields(label: str | None, link: Link | None, code: Code | None) -> dict[str, Any]:
-    """What all the mentions of a phrase share, in the order in which it is written. See `write_fields`."""
-    concept = link.name.concept if link else None
+    """What all the mentions of a phrase share, lists included, in the order in which it is written."""
+    (matched, concept, _, _), score, match, _, _ = link or _NO_LINK
     return {
-        "cui": concept and concept.id,
-        "name": concept and concept.name,
+        "cui": concept.id,
+        "name": concept.name,
         "label": label,
-        "types": concept.types if concept else [],
-        "codes": concept.codes if concept else [],
+        "types": concept.types,
+        "codes": concept.codes,
         "code": code and code.code,
         "code_name": code and code.name,
-        "score": link and link.score,
-        "match": link and link.match,
-        "matched_name": link and link.name.text,
+        "score": score,
+        "match": match,
+        "matched_name": matched,
         "term_start": 0,
         "term_end": 0,
     }
 
 
-def write_fields(span: Any, fields: dict[str, Any], term_start: int, term_end: int) -> None:
-    """Each record gets lists of its own, since a caller may change them."""
-    for field in _SPENT.intersection(span):
-        del span[field]
-    span.update(fields)
-    span["types"], span["codes"] = fields["types"].copy(), fields["codes"].copy()
-    span["term_start"], span["term_end"] = term_start, term_end
+def with_own_lists(span: Any) -> Span:
+    """For a caller who may change a record: those of one phrase share their lists."""
+    span["types"], span["codes"] = span["types"].copy(), span["codes"].copy()
+    if "candidates" in span:
+        span["candidates"] = list(map(dict.copy, span["candidates"]))
+    return cast("Span", span)
+
+
+def remove_spent(records: Sequence[Any]) -> None:
+    """Take out the fields that no later stage needs."""
+    for field in _SPENT.intersection(set().union(*records)):
+        for record in records:
+            if field in record:
+                del record[field]
 
 
 def term_of(span: Span, match: Match | None, link: Link | None) -> tuple[int, int]:
     """The words that name the concept or, without a concept, the head."""
     if match is None:
         return span["start"], span["end"]
-    first, end = (link.first, link.end) if link else (match.phrase.head, match.phrase.head + 1)
     phrase = match.phrase
-    at = span["start"] + len(span["text"]) - len(phrase.text)  # the phrase may lack the span's article
-    if end - first == len(phrase.words) < MAX_WORDS and phrase.text[0].isalnum() and phrase.text[-2:].isalnum():
-        return at, at + len(phrase.text)
-    return at + phrase.offsets[first][0], at + phrase.offsets[end - 1][1]
+    first, end = phrase.place(link.first, link.end) if link else phrase.place(phrase.head, phrase.head + 1)
+    at = span["end"] - len(phrase.text)  # the phrase may lack the span's article
+    return at + first, at + end
 
 
 def candidates_of(links: Sequence[Link]) -> list[Candidate]:
@@ -66,6 +72,8 @@ def candidates_of(links: Sequence[Link]) -> list[Candidate]:
 def narrow(span: Span, match: Match, start: int, end: int) -> None:
     """Make the span a part of itself, with `text`, `nonspace_start` and `expansion` to match."""
     first, last = start - span["start"], end - span["start"]
+    if last - first == len(span["text"]):
+        return
     if "nonspace_start" in span:
         span["nonspace_start"] += nonspace_length(span["text"][:first])
     span["start"], span["end"], span["text"] = start, end, span["text"][first:last]

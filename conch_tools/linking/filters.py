@@ -16,6 +16,7 @@ class ConceptFilter:
         self._below = index.branches(settings.under, "--under") if settings.under else None
         self._left_out = index.branches(settings.not_under, "--not-under") if settings.not_under else set()
         self.restricts_concepts = bool(self._types or self._sources)
+        self.drops_mentions = bool(self.labels or self.restricts_concepts or settings.under or settings.not_under)
         _warn_of_unknown("label", settings.labels, index.settings["labels"])
         _warn_of_unknown("source", settings.sources, index.settings["sources"])
         if (settings.under or settings.not_under) and not len(index.hierarchy):

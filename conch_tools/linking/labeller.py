@@ -13,7 +13,8 @@ from conch_tools.index.vectors.words import WordVectors
 from conch_tools.linking.roles import Roles
 from conch_tools.schema import Span
 from conch_tools.storage import model_file
-from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, multiply, unit
+from conch_tools.storage.caches import RowCache
+from conch_tools.storage.matrices import Array, Floats, group_means, multiply, unit
 
 KIND = model_file.Kind("labeller", 1, "conch-train labeller")
 BEFORE, AFTER = 3, 2  # tokens of context

@@ -1,6 +1,7 @@
 """A link from some words of a phrase to a concept, and its score."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from conch_tools.index.file import Name
@@ -30,15 +31,24 @@ def exact_links(phrase: Phrase, term: Term) -> list[Link]:
     """A link for each concept that has the term as a name, the likeliest first."""
     if term.overridden:
         return [Link(term.names[0], 1.0, "override", term.start, term.end)]
-    abbreviated = any(phrase.expanded[term.start : term.end])
-    left_out = max(0, 1 - (term.end - term.start) / (len(phrase.words) - phrase.core))
+    start, end, names, _ = term
+    abbreviated = True in phrase.expanded[start:end]
+    left_out = max(0, 1 - (end - start) / (len(phrase.words) - phrase.core))
     score = 1 - PART_OF_PHRASE * left_out - ABBREVIATED * abbreviated
-    labels = [name.concept.label for name in term.names]
     match = "abbreviation" if abbreviated else "exact"
+    if len(names) == 1:
+        return [Link(names[0], _rounded(score), match, start, end)]
+    labels = [name.concept.label for name in names]
     return [
-        Link(name, round(score - AMBIGUOUS * (labels.count(label) > 1), 3), match, term.start, term.end)
-        for name, label in zip(term.names, labels, strict=True)
+        Link(name, _rounded(score - AMBIGUOUS * (labels.count(label) > 1)), match, start, end)
+        for name, label in zip(names, labels, strict=True)
     ]
+
+
+@cache
+def _rounded(score: float) -> float:
+    """There are few scores, and rounding one takes as long as the rest of its link."""
+    return round(score, 3)
 
 
 def vector_links(found: Iterable[tuple[float, Name, int, int]]) -> list[Link]:

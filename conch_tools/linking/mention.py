@@ -25,6 +25,21 @@ class Mention(NamedTuple):
     match: Match | None = None
 
 
+class Matched(NamedTuple):
+    """Mentions as columns, which spares the main route an object for each."""
+
+    sentences: Sequence[int]
+    records: Sequence[Span]
+    matches: Sequence[Match | None]
+
+    @classmethod
+    def of(cls, mentions: Sequence[Mention]) -> "Matched":
+        return cls._make(zip(*mentions, strict=True)) if mentions else cls((), (), ())
+
+    def each(self) -> list[Mention]:
+        return list(map(Mention, *self))
+
+
 def is_labelled(record: Span) -> bool:
     """Whether the finder or a tagger has settled its boundaries and label. Any other span is only a candidate."""
     return "confidence" in record

@@ -1,38 +1,62 @@
 """A candidate phrase as words, with its abbreviations spelt out but its offsets kept."""
 
 import re
-from collections.abc import Callable
-from difflib import SequenceMatcher
-from functools import lru_cache
+from collections.abc import Sequence
 
 from conch_tools.index.names import word_keys
+from conch_tools.storage.caches import Memo
 from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, WORDS, head_word
 from conch_tools.text.words import WORD, lower, words, written_words
 
 MAX_WORDS = 40  # of a longer span, only the start is read
 
+_BEFORE_CORE = DETERMINERS | WORDS["owners"]
+
 Offsets = list[tuple[int, int]]
 
 
 class Phrase:
-    __slots__ = ("_offsets", "core", "expanded", "head", "keys", "text", "unit_end", "words", "written")
+    """What few phrases are asked for is worked out only then."""
 
-    def __init__(self, text: str, written: list[str], expansion: str | None, head: str, english: bool) -> None:
-        self.text, self.written = text, written
+    __slots__ = ("_english", "_expansion", "_keys", "_offsets", "core", "expanded", "head", "text", "words")
+
+    def __init__(self, text: str, spelt: tuple[str, ...], head: int, expansion: str | None, english: bool) -> None:
+        self.text, self.words, self.head, self._english = text, spelt, head, english
         self._offsets: Offsets | None = None
-        self.words = tuple(map(str.lower if text.isascii() else lower, written))
-        self.head = _head_position(self.words, head)
-        self.expanded: list[bool] = []  # for each word, if any is
-        if expansion and (spelt := written_words(expansion)[:MAX_WORDS]):
-            head_start = self.offsets[self.head][0]
-            self._offsets, self.expanded = _aligned(written, self.offsets, spelt)
-            self.written, self.words = spelt, tuple(map(lower, spelt))
+        self._keys: tuple[str, ...] = ()
+        self._expansion = ""
+        self.expanded: Sequence[bool] = ()  # for each word, if any is
+        if expansion and (longer := written_words(expansion)[:MAX_WORDS]):
+            head_start = self.offsets[head][0]
+            self._offsets, self.expanded = _aligned(self.written, self.offsets, longer)
+            self._expansion, self.words = expansion, tuple(map(lower, longer))
             self.head = max(self.words_before(head_start + 1) - 1, 0)
-        self.keys = word_keys(self.words, english)
-        self.core = self._core() if english and self.head else 0  # the first word after any determiner or possessor
-        self.unit_end = size = len(self.words)  # the preposition after the head, or else the end
-        if english and self.head < size - 2:
-            self.unit_end = next((n for n in range(self.head + 1, size - 1) if self.words[n] in PREPOSITIONS), size)
+        # The first word after any determiner or possessor.
+        self.core = self._core() if english and self.head and self.words[0] in _BEFORE_CORE else 0
+
+    @property
+    def written(self) -> list[str]:
+        return written_words(self._expansion or self.text)[:MAX_WORDS]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        self._keys = self._keys or word_keys(self.words, self._english)
+        return self._keys
+
+    @property
+    def unit_end(self) -> int:
+        """The preposition after the head, or else the end."""
+        size = len(self.words)
+        if self._english and self.head < size - 2:
+            return next((n for n in range(self.head + 1, size - 1) if self.words[n] in PREPOSITIONS), size)
+        return size
+
+    def place(self, first: int, end: int) -> tuple[int, int]:
+        """Where some of the words lie in the text."""
+        if not self._offsets and self.text.isascii() and " ".join(self.words) == self.text.lower().replace("-", " "):
+            stop = len(" ".join(self.words[:end]))
+            return stop - len(" ".join(self.words[first:end])), stop
+        return self.offsets[first][0], self.offsets[end - 1][1]
 
     @property
     def offsets(self) -> Offsets:
@@ -67,13 +91,23 @@ class Phrase:
 
 def read_phrase(text: str, expansion: str | None, head: str | None, english: bool) -> Phrase | None:
     """None if the text has no words."""
-    written = written_words(text)[:MAX_WORDS]
-    if not head and text.replace(" ", "").isalpha() and PREPOSITIONS.isdisjoint(plain := text.lower().split()):
-        head = plain[-1]  # as head_word would say, but sooner
-    return Phrase(text, written, expansion, _last_word(head or head_word(text)), english) if written else None
+    lowered = text.lower()
+    if not text.isascii():
+        spelt = tuple(map(lower, written_words(text)[:MAX_WORDS]))
+    elif is_plain := lowered.replace(" ", "").isalpha():
+        spelt = tuple(lowered.split()[:MAX_WORDS])
+    else:
+        spelt = tuple(WORD.findall(lowered)[:MAX_WORDS])
+    if not spelt:
+        return None
+    if (
+        not head and text.isascii() and is_plain and PREPOSITIONS.isdisjoint(spelt)
+    ):  # as head_word would say, but sooner
+        return Phrase(text, spelt, len(spelt) - 1, expansion, english)
+    return Phrase(text, spelt, _head_position(spelt, _last_word[head or head_word(text)]), expansion, english)
 
 
-_last_word: Callable[[str], str] = lru_cache(15_000)(lambda token: next(reversed(words(token)), ""))
+_last_word = Memo[str, str](lambda token: next(reversed(words(token)), ""), 15_000)
 
 
 def _head_position(lowered: tuple[str, ...], head: str) -> int:
@@ -85,6 +119,8 @@ def _head_position(lowered: tuple[str, ...], head: str) -> int:
 
 
 def _aligned(written: list[str], offsets: Offsets, spelt: list[str]) -> tuple[Offsets, list[bool]]:
+    from difflib import SequenceMatcher
+
     aligned: Offsets = []
     expanded: list[bool] = []
     for change, first, end, new_first, new_end in SequenceMatcher(None, written, spelt, autojunk=False).get_opcodes():

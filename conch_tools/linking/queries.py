@@ -8,7 +8,7 @@ from conch_tools.index.vectors.words import WordVectors
 from conch_tools.linking.exact import Term, TermFinder
 from conch_tools.linking.joins import is_one_mention
 from conch_tools.linking.phrases import Phrase, read_phrase
-from conch_tools.linking.rank import Request
+from conch_tools.linking.requests import Request
 from conch_tools.schema import Span
 from conch_tools.text.casing import is_shouted
 
@@ -34,9 +34,7 @@ class Query(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Whether an exact name leaves nothing for a search to add."""
-        term, phrase = self.term, self.phrase
-        return term is not None and (term.overridden or (term.start <= phrase.core and term.end == len(phrase.words)))
+        return self.term is not None and self.term.fills(self.phrase)
 
 
 def key_of(span: Span, joint: int = 0) -> Key:
@@ -79,6 +77,5 @@ def unusual_vectors(keys: Collection[Key], vectors: WordVectors) -> dict[Key, st
     return {key: str(key.vector) for key, own in zip(some, usual, strict=True) if key.vector != own}
 
 
-def request_for(query: Query, label: str | None, vector: str | None, vectors: WordVectors) -> Request:
-    given = None if vector is None else decode_vectors([vector], vectors.dimensions)[0]
-    return Request(query.phrase, query.shouted, label, given)
+def request_for(phrase: Phrase, shouted: bool, label: str | None, vector: str | None, vectors: WordVectors) -> Request:
+    return phrase, shouted, label, None if vector is None else decode_vectors([vector], vectors.dimensions)[0]

@@ -9,23 +9,32 @@ import numpy as np
 from conch_tools.index.file import Index
 from conch_tools.index.names import is_acronym, word_keys
 from conch_tools.index.semantic_types import BODY_PARTS, groups
+from conch_tools.linking.pairing import ABNORMAL, MAX_WORDS, QUALIFIER, SITE, STEPS, UNKNOWN, pair_off
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.spelling import NUMERALS, is_negating, poles
 from conch_tools.schema import ENGLISH, ROLES, UNTYPED_LABEL
-from conch_tools.storage.matrices import Array, Floats, RowCache, unit
-from conch_tools.storage.packed import key_hash
-from conch_tools.text.phrases import FUNCTION_WORDS, WORDS
+from conch_tools.storage.caches import Memo, NumberedRowCache, RowCache
+from conch_tools.storage.matrices import Array, Floats, ranges, unit
+from conch_tools.storage.packed import key_hashes
+from conch_tools.text.phrases import DETERMINERS, FUNCTION_WORDS, WORDS
 from conch_tools.text.words import words
 
-MAX_WORDS = 10  # of a phrase or a name; the rest are not compared
-STEPS = 127  # directions are whole numbers, so their products are exact, whatever the shape that BLAS is given
 CAPACITY = 60_000
 KINDS = (*ROLES, "ANAT", "LIVB", "CHEM", "PHYS", "other")  # a role or, for a concept without one, a semantic group
 NO_LABEL, ANY_LABEL = -1, -2  # the numbers of no label, and of one that rules nothing out
-KNOWN, QUALIFIER, SITE, MARK, NEGATING, ABNORMAL = (np.uint8(1 << n) for n in range(6))
+# More flags of a word. A light one is a qualifier or a number.
+MARK, NEGATING, LIGHT, DETERMINER, _SKIPPED, _CONTRACTED, _COMPOUNDING = (ABNORMAL << n for n in range(1, 8))
 
-_SKIPPED = FUNCTION_WORDS | WORDS["copulas"] | WORDS["contracted"]
-_COMPOUNDING = WORDS["compounding"]
+_LISTED = {
+    QUALIFIER | LIGHT: WORDS["qualifiers"],
+    int(ABNORMAL): WORDS["abnormal"],
+    _SKIPPED: FUNCTION_WORDS | WORDS["copulas"] | WORDS["contracted"],
+    DETERMINER: DETERMINERS,
+    _CONTRACTED: WORDS["contracted"],
+    _COMPOUNDING: WORDS["compounding"],
+}
+_FIRST_WORDS = "", "a", "t", "not"
+_, _A, _T, _NOT = range(len(_FIRST_WORDS))  # their rows
 _SHORTEST_SITE = 3
 
 
@@ -36,60 +45,44 @@ class Words(NamedTuple):
     flags: Array
     poles: Array  # two bits for each row of opposites.tsv
     texts: Array
+    order: Array  # numbers that sort as the texts do
+    name_keys: Array  # as the index has them, in UTF-8
 
 
 class Texts(NamedTuple):
-    """Phrases or names."""
+    """The words of phrases or names that are compared."""
 
     words: Array  # rows of Words, filled up with 0
     sizes: Array
     lengths: Array  # of the sums of their words' vectors
     spellings: Array  # their words, sorted and joined
 
+    def where(self, chosen: Array) -> "Texts":
+        return Texts(*(column.take(chosen, axis=0) for column in self))
+
 
 class Concepts(NamedTuple):
     labels: Array
     kinds: Array
-    children: Array
     is_site: Array
-
-
-def content(spelt: Sequence[str]) -> Sequence[int]:
-    """The positions of the words that are compared. The `a` of `hepatitis A` is one."""
-    if _SKIPPED.isdisjoint(spelt):
-        return range(min(len(spelt), MAX_WORDS))
-    kept = [
-        n
-        for n, word in enumerate(spelt)
-        if word not in _SKIPPED or (word == "a" and n and spelt[n - 1] not in _SKIPPED)
-    ]
-    return kept[:MAX_WORDS] or [len(spelt) - 1]
-
-
-def content_of(spelt: Sequence[str]) -> Sequence[str]:
-    """The words that are compared. The `t` of `can't` becomes `not`."""
-    if _SKIPPED.isdisjoint(spelt):
-        return spelt[:MAX_WORDS]
-    return [
-        "not" if spelt[n] == "t" and n and spelt[n - 1] in WORDS["contracted"] else spelt[n] for n in content(spelt)
-    ]
+    children: Array
 
 
 class Tables:
     def __init__(self, index: Index) -> None:
         self._index, roles = index, Roles(index)
         labels = [label for label in index.settings["labels"] if label not in ("", UNTYPED_LABEL)]
-        self.label_numbers = {label: n for n, label in enumerate(labels)}
-        self.role_numbers = {roles.label(role): n for n, role in enumerate(ROLES)}
+        self.label_numbers: dict[str | None, int] = {label: n for n, label in enumerate(labels)}
+        self.role_numbers: dict[str | None, int] = {roles.label(role): n for n, role in enumerate(ROLES)}
         self._kinds = {kind: n for n, group in enumerate(KINDS) for kind in groups().get(group, ())}
-        self._concepts = RowCache(self._describe_concepts, CAPACITY, 0)
+        self._kind = Memo(self._describe_kind, CAPACITY).__getitem__
+        self._concepts = NumberedRowCache(self._describe_concepts, CAPACITY, len(index))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         """Names hold rows of words, so the two tables fill up and are emptied together."""
         self._words = RowCache(self._describe_words, 2 * CAPACITY)
-        self._words.rows([""])
-        self._names = RowCache(self._describe_names, CAPACITY, 0)
+        self._names = NumberedRowCache(self._describe_names, CAPACITY, self._index.name_count)
 
     def make_room(self) -> None:
         """Rows of words are good until this is called."""
@@ -100,36 +93,56 @@ class Tables:
     def words(self) -> Words:
         return Words(*self._words.tables)
 
+    def rows(self, spelt: Sequence[Sequence[str]]) -> tuple[Array, Array]:
+        """The rows of some texts' words, text after text, and how many each text has."""
+        rows = self._words.rows(list(chain(_FIRST_WORDS, *spelt)))[len(_FIRST_WORDS) :]
+        return rows, np.fromiter(map(len, spelt), np.intp, len(spelt))
+
     def names(self, numbers: Array) -> tuple[Texts, Array]:
         """The names, and whether each is an acronym."""
-        rows = self._names.rows(numbers.tolist())
-        *columns, acronyms = (table[rows] for table in self._names.tables)
+        *columns, acronyms = self._names.look_up(numbers)
         return Texts(*columns), acronyms
 
     def concepts(self, numbers: Array) -> Concepts:
-        rows = self._concepts.rows(numbers.tolist())
-        return Concepts(*(table[rows] for table in self._concepts.tables))
+        return Concepts(*self._concepts.look_up(numbers))
 
-    def texts(self, spelt: Sequence[Sequence[str]]) -> Texts:
-        spelt = list(map(self._with_compounds, spelt))
-        sizes = np.fromiter(map(len, spelt), np.intp, len(spelt))
-        rows = np.zeros((len(spelt), MAX_WORDS), np.int32)
-        rows[np.arange(MAX_WORDS) < sizes[:, None]] = self._words.rows(list(chain.from_iterable(spelt)))
-        sums = self.sums(rows, self.words.weights[rows])
-        spellings = np.array(list(map(" ".join, map(sorted, spelt))), object)
-        return Texts(rows, sizes, np.sqrt(np.einsum("ij,ij->i", sums, sums)) / STEPS + 1e-6, spellings)
+    def spelt(self, texts: Texts, number: int) -> list[str]:
+        return list(filter(None, self.words.texts[texts.words[number]].tolist()))
 
-    def _with_compounds(self, spelt: Sequence[str]) -> Sequence[str]:
-        """`toe nails` as `toenails`, after an empty word that keeps the positions."""
-        if _COMPOUNDING.isdisjoint(spelt):
-            return spelt
-        for n in range(1, len(spelt)):
-            if spelt[n - 1] in _COMPOUNDING and self._index.vectors.row(joined := spelt[n - 1] + spelt[n]) >= 0:
-                return [*spelt[: n - 1], "", joined, *spelt[n + 1 :]]
-        return spelt
+    def texts(self, rows: Array, sizes: Array) -> tuple[Texts, Array]:
+        """From the result of `rows`. Also, for each compared word, its position among all of its text's."""
+        owners, places = np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)
+        flags = self.words.flags[rows]
+        before = np.where(places > 0, np.roll(flags, 1), _SKIPPED)
+        kept = (flags & _SKIPPED == 0) | ((rows == _A) & (before & _SKIPPED == 0))  # as in `hepatitis A`
+        kept[np.cumsum(sizes) - 1] |= np.bincount(owners, kept) == 0
+        rows = np.where((rows == _T) & (before & _CONTRACTED != 0), _NOT, rows)  # `can't`
+        sizes = np.bincount(owners[kept])
+        positions = ranges(np.zeros_like(sizes), sizes)
+        kept, positions = np.flatnonzero(kept)[positions < MAX_WORDS], positions[positions < MAX_WORDS]
+        owners, sizes = owners[kept], np.minimum(sizes, MAX_WORDS)
+        rows = self._with_compounds(rows[kept], owners)
+        padded, padded_places = np.zeros((2, len(sizes), MAX_WORDS), np.int32)
+        padded[owners, positions], padded_places[owners, positions] = rows, places[kept]
+        squares = pair_off(self.words, padded, padded, sizes)["product"]
+        lengths = np.sqrt(np.maximum(squares, 0)) + np.float32(1e-6)
+        return Texts(padded, sizes, lengths, self._spellings(rows, owners)), padded_places
 
-    def directions(self, texts: Texts) -> Floats:
-        return unit(self.sums(texts.words, self.words.weights[texts.words]))
+    def _with_compounds(self, rows: Array, owners: Array) -> Array:
+        """Each text's first pair such as `toe nails` as `toenails`, after an empty word that keeps the positions."""
+        at = np.flatnonzero((self.words.flags[rows[:-1]] & _COMPOUNDING != 0) & (owners[:-1] == owners[1:]))
+        if len(at):
+            joined = self.words.texts[rows[at]] + self.words.texts[rows[at + 1]]
+            known = np.flatnonzero(self._index.vectors.rows(joined.tolist()) >= 0)
+            known = known[np.diff(owners[at[known]], prepend=-1) > 0]
+            rows[at[known]], rows[at[known] + 1] = 0, self._words.rows(joined[known].tolist())
+        return rows
+
+    def _spellings(self, rows: Array, owners: Array) -> Array:
+        pieces = np.empty(2 * len(rows), object)
+        pieces[::2], pieces[1::2] = self.words.texts[rows[np.lexsort((self.words.order[rows], owners))]], " "
+        pieces[2 * np.flatnonzero(owners[:-1] != owners[1:]) + 1] = "\n"
+        return np.array("".join(pieces[:-1].tolist()).split("\n"), object)
 
     def sums(self, rows: Array, weights: Array) -> Floats:
         """For each row of words, the weighted sum of their directions."""
@@ -140,41 +153,45 @@ class Tables:
                 sums[some] += directions[rows[some, position]] * weights[some, position, None]
         return sums
 
-    def _describe_names(self, numbers: list[int]) -> list[Array]:
+    def _describe_names(self, numbers: Array) -> list[Array]:
         names = self._index.name_texts(numbers)
-        return [*self.texts(list(map(content_of, map(words, names)))), np.array(list(map(is_acronym, names)))]
+        return [*self.texts(*self.rows(list(map(words, names))))[0], np.fromiter(map(is_acronym, names), np.bool_)]
 
-    def _describe_concepts(self, numbers: list[int]) -> list[Array]:
-        labels, kinds, sites = [], [], []
-        for label, types in self._index.labels_and_types(numbers):
-            kind = self.role_numbers.get(label or "")
-            if kind is None:
-                kind = min((self._kinds.get(own, len(KINDS) - 1) for own in types), default=len(KINDS) - 1)
-            labels.append(self.label_numbers.get(label, ANY_LABEL) if label else NO_LABEL)
-            kinds.append(kind)
-            sites.append(not BODY_PARTS.isdisjoint(types))
-        children = self._index.hierarchy.link_counts(np.array(numbers, np.int32))
-        return [np.array(labels, np.int32), np.array(kinds, np.int8), children.astype(np.int32), np.array(sites)]
+    def _describe_concepts(self, numbers: Array) -> list[Array]:
+        labels, kinds, sites = np.array(list(map(self._kind, self._index.labels_and_types(numbers))), np.int32).T
+        return [labels, kinds, sites > 0, self._index.hierarchy.link_counts(numbers.astype(np.int32))]
+
+    def _describe_kind(self, label_and_types: tuple[str | None, Sequence[str]]) -> tuple[int, int, bool]:
+        label, types = label_and_types
+        kind = self.role_numbers.get(label)
+        if kind is None:
+            kind = min((self._kinds.get(own, len(KINDS) - 1) for own in types), default=len(KINDS) - 1)
+        return self.label_numbers.get(label, ANY_LABEL) if label else NO_LABEL, kind, not BODY_PARTS.isdisjoint(types)
 
     def _describe_words(self, spelt: list[str]) -> list[Array]:
-        index = self._index
-        rows = np.fromiter(map(index.vectors.row, spelt), np.intp, len(spelt))
-        vectors, unknown = index.vectors.table[rows].astype(np.float32), np.flatnonzero(rows < 0)
-        vectors[unknown] = index.vectors.look_up([spelt[n] for n in unknown.tolist()])
-        vectors[[not word for word in spelt]] = 0
-        keys = word_keys([NUMERALS.get(word, word) for word in spelt], index.language == ENGLISH)
-        hashes = np.fromiter(map(key_hash, keys), np.uint64, len(keys))
+        index, sizes = self._index, np.fromiter(map(len, spelt), np.intp, len(spelt))
+        vectors = index.vectors.look_up(spelt)
+        vectors[sizes == 0] = 0
+        name_keys = word_keys(spelt, index.language == ENGLISH)
+        hashes = key_hashes(keys := list(map(NUMERALS.get, spelt, name_keys)))
+        flags = np.where(index.vectors.rows(spelt) < 0, UNKNOWN, 0).astype(np.uint16)
         owners, names = index.keys.find(hashes)
-        sites = np.zeros(len(spelt), np.bool_)
-        sites[owners[self.concepts(index.concepts_of(names)[0]).is_site]] = True
-        flags = (
-            KNOWN * (rows >= 0)
-            | QUALIFIER * np.array(list(map(WORDS["qualifiers"].__contains__, spelt)))
-            | SITE * (sites & (np.array(list(map(len, spelt))) >= _SHORTEST_SITE))
-            | MARK * np.array([len(key) == 1 or not (key.isalpha() or not key) for key in keys])
-            | NEGATING * np.array(list(map(is_negating, spelt)))
-            | ABNORMAL * np.array(list(map(WORDS["abnormal"].__contains__, spelt)))
-        )
+        if len(owners):
+            owners = owners[self.concepts(index.concepts_of(names)).is_site]
+            flags[owners[sizes[owners] >= _SHORTEST_SITE]] |= SITE
+        flags[[len(key) == 1 or not (key.isalpha() or not key) for key in keys]] |= MARK
+        flags[[word[:1].isdigit() for word in spelt]] |= LIGHT
+        flags[list(map(is_negating, spelt))] |= NEGATING
+        for flag, listed in _LISTED.items():
+            flags[np.fromiter(map(listed.__contains__, spelt), np.bool_, len(spelt))] |= flag
         sides = [sum(1 << (2 * pair + side - 1) for pair, side in own) if own else 0 for own in map(poles, spelt)]
-        directions, weights = np.rint(unit(vectors) * STEPS).astype(np.int8), np.sqrt((vectors * vectors).sum(axis=1))
-        return [directions, weights, hashes, flags, np.array(sides, np.int64), np.array(spelt, object)]
+        return [
+            np.rint(unit(vectors) * STEPS).astype(np.int16),
+            np.sqrt((vectors * vectors).sum(axis=1)),
+            hashes,
+            flags,
+            np.array(sides, np.int64),
+            np.array(spelt, object),
+            np.array(list(map(str.encode, spelt)), "S8").view(">u8").astype(np.uint64),
+            np.array(list(map(str.encode, name_keys)), object),
+        ]

@@ -8,7 +8,7 @@ import numpy as np
 from conch_tools.errors import UsageError
 from conch_tools.index.compose import decode_vectors
 from conch_tools.index.file import Index, Name
-from conch_tools.linking.fields import candidates_of, link_fields, write_fields
+from conch_tools.linking.fields import candidates_of, link_fields, remove_spent
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.links import Link
 from conch_tools.linking.mention import is_labelled
@@ -43,12 +43,14 @@ class TopCosine:
             spans = simple_phrases(spans, sentences)
         encoded = list(dict.fromkeys(span["vector"] for span in spans))
         nearest = dict(zip(encoded, self._links(encoded), strict=True))
-        for span in spans:
-            links = nearest[span["vector"]]
+        found = [nearest[span["vector"]] for span in spans]
+        remove_spent(spans)
+        for span, links in zip(spans, found, strict=True):
             label = span.get("label") if is_labelled(span) else links[0].label if links else None
             links = [link for link in links if link.score >= settings.min_score]
             if (label or settings.keep_all) and self._wanted.keeps(label, links[0].name.concept if links else None):
-                write_fields(span, link_fields(label, links[0] if links else None, None), span["start"], span["end"])
+                span.update(link_fields(label, links[0] if links else None, None))  # type: ignore[typeddict-item]
+                span["term_start"], span["term_end"] = span["start"], span["end"]
                 if settings.top:
                     span["candidates"] = candidates_of(links)
                 yield span

@@ -16,7 +16,8 @@ import numpy as np
 from conch_tools import data
 from conch_tools.mentions.pos import PosTagger, with_edges
 from conch_tools.schema import ENGLISH, Span
-from conch_tools.storage.matrices import Array, RowCache
+from conch_tools.storage.caches import RowCache
+from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import Batch, Spans
 from conch_tools.text.casing import is_shouted
 from conch_tools.text.phrases import WORDS

@@ -7,6 +7,7 @@ import pandas as pd
 from conch_tools.errors import InputError
 from conch_tools.formats.columns import FIXED_COLUMNS, LATER_COLUMNS, kept_columns, later_columns
 from conch_tools.formats.exports import Columns
+from conch_tools.linking.fields import with_own_lists
 from conch_tools.pipeline.stages import Stages
 from conch_tools.schema import COLUMNS, Note, json_types
 from conch_tools.storage.streams import undecoded_at
@@ -20,7 +21,7 @@ def pandas_mentions(notes: pd.DataFrame, columns: Columns, stages: Stages) -> pd
         raise InputError("two columns have the same name; rename one")
     notes = notes.rename(columns=str)
     texts = ([_note(text, number)] for number, text in enumerate(notes[columns.text], 1))
-    found = list(stages.mentions_by_note(texts))
+    found = [(position, with_own_lists(span)) for position, span in stages.mentions_by_note(texts)]
     rows = notes.drop(columns=[] if columns.text in columns.kept.values() else [columns.text])
     rows = rows.take([position for position, _ in found]).reset_index(drop=True)
     table = {

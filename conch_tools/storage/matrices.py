@@ -1,6 +1,6 @@
 """Batched arithmetic whose result for a row never depends on the other rows."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import Any
 
@@ -90,30 +90,3 @@ class Numbering(dict[Any, int]):
     def since(self, first: int) -> list[Any]:
         """The strings from this number on."""
         return list(islice(reversed(self), len(self) - first))[::-1]
-
-
-class RowCache:
-    """Tables with a row for each key seen lately. They start afresh when full, so memory levels off."""
-
-    def __init__(self, compute: Callable[[list[Any]], Sequence[Array]], capacity: int, any_key: Hashable = "") -> None:
-        """`compute` gives each table's rows for some keys. It is first asked about `any_key`, to learn their shapes."""
-        self._compute, self._capacity = compute, capacity
-        self._rows = Numbering()
-        # The batch that fills them runs over. Rows that are never written take no memory.
-        self.tables = [np.empty((2 * capacity, *sample.shape[1:]), sample.dtype) for sample in compute([any_key])]
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def rows(self, keys: Sequence[Hashable]) -> Array:
-        """The row of the `tables` for each key, good until the next call."""
-        if len(self._rows) >= self._capacity:
-            self._rows.clear()
-        first = len(self._rows)
-        rows = np.fromiter(map(self._rows.__getitem__, keys), np.intp, len(keys))
-        if (end := len(self._rows)) > first:
-            if end > len(self.tables[0]):
-                self.tables = [np.resize(table, (end, *table.shape[1:])) for table in self.tables]
-            for table, computed in zip(self.tables, self._compute(self._rows.since(first)), strict=True):
-                table[first:end] = computed
-        return rows

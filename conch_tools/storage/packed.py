@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -15,6 +16,14 @@ _MOST_FILTER_BITS = 26
 def key_hash(key: str) -> int:
     """64 bits: among ten million keys, one look-up in 10^12 finds a stranger."""
     return xxh3_64_intdigest(key.encode())
+
+
+def key_hashes(keys: Iterable[str]) -> Array:
+    return encoded_key_hashes(map(str.encode, keys))
+
+
+def encoded_key_hashes(keys: Iterable[bytes]) -> Array:
+    return np.fromiter(map(xxh3_64_intdigest, keys), np.uint64)
 
 
 class BytesPacker:
@@ -51,6 +60,10 @@ class PackedBytes:
     def __getitem__(self, number: int) -> memoryview:
         return self._content[self._offsets[number] : self._offsets[number + 1]]
 
+    def each(self, numbers: Array) -> Iterator[memoryview]:
+        offsets = np.asarray(self._offsets)
+        return map(self._content.__getitem__, map(slice, offsets[numbers].tolist(), offsets[numbers + 1].tolist()))
+
     def string(self, number: int) -> str:
         return str(self[number], "utf-8")
 
@@ -69,13 +82,15 @@ def pack_keys(hashes: Array, values: Array | None = None) -> dict[str, Array]:
 
 class PackedKeys:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
-        hashes = arrays["hashes"]
-        self._hashes, self._values = hashes.data, arrays["values"].data
-        # Most keys asked for are absent. A bit for each beginning of a hash says so without a search.
-        bits = min(len(hashes).bit_length() + 3, _MOST_FILTER_BITS)
-        self._shift, begun = 64 - bits, np.zeros(1 << bits, np.bool_)
-        begun[(hashes >> np.uint64(self._shift)).view(np.int64)] = True
-        self._begun = np.packbits(begun, bitorder="little").tobytes()
+        self._hashes, self._values = arrays["hashes"].data, arrays["values"].data
+        self._shift = 64 - min(len(self._hashes).bit_length() + 3, _MOST_FILTER_BITS)
+
+    @cached_property
+    def _begun(self) -> bytes:
+        """Most keys asked for are absent. A bit for each beginning of a hash says so without a search."""
+        begun = np.zeros(1 << (64 - self._shift), np.bool_)
+        begun[(np.asarray(self._hashes) >> np.uint64(self._shift)).view(np.int64)] = True
+        return np.packbits(begun, bitorder="little").tobytes()
 
     def may_have(self, key: str) -> bool:
         """False is certain. True is wrong for about one absent key in ten."""
@@ -84,12 +99,13 @@ class PackedKeys:
 
     def find(self, wanted: Array) -> tuple[Array, Array]:
         """The values of many keys, given their hashes: each after the position of its key among those."""
-        hashes, values = np.asarray(self._hashes), np.asarray(self._values)
-        beginnings = (wanted >> np.uint64(self._shift)).view(np.int64)
-        some = np.flatnonzero(np.frombuffer(self._begun, np.uint8)[beginnings >> 3] >> (beginnings & 7) & 1)
-        starts = np.searchsorted(hashes, wanted[some])
-        sizes = np.searchsorted(hashes, wanted[some], "right") - starts
-        return np.repeat(some, sizes), values[ranges(starts, sizes)].astype(np.intp)
+        hashes, order = np.asarray(self._hashes), np.argsort(wanted)  # searches in order stay in the processor's cache
+        starts, sizes = np.zeros((2, len(wanted)), np.intp)
+        if len(hashes):
+            starts[order] = np.searchsorted(hashes, wanted[order])
+            order = order[hashes.take(starts[order], mode="clip") == wanted[order]]
+            sizes[order] = np.searchsorted(hashes, wanted[order], "right") - starts[order]
+        return np.repeat(np.arange(len(wanted)), sizes), np.asarray(self._values)[ranges(starts, sizes)].astype(np.intp)
 
     def get(self, key: str) -> list[int]:
         if not self.may_have(key):

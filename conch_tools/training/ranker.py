@@ -16,10 +16,10 @@ from torch import nn
 from conch_tools.index.file import Concept, Index
 from conch_tools.index.names import is_acronym
 from conch_tools.linking.exact import TermFinder
-from conch_tools.linking.features import SHARE_UNMATCHED
 from conch_tools.linking.phrases import read_phrase
-from conch_tools.linking.rank import NODES, WIDE_NODES, Pool, Ranker, Request
-from conch_tools.linking.tables import Texts
+from conch_tools.linking.pool import NODES, Compared, to_compare
+from conch_tools.linking.rank import WIDE_NODES, Ranker
+from conch_tools.linking.requests import Pool, Requests
 from conch_tools.schema import PROBLEM
 from conch_tools.storage.matrices import Array
 from conch_tools.text.words import words
@@ -109,9 +109,9 @@ def lessons(index: Index, phrases: Sequence[Judged], of_names: bool) -> Lessons:
     for start in range(0, len(phrases), 500):
         read = [(own, read_phrase(own.text, None, None, True)) for own in phrases[start : start + 500]]
         some = [own for own, phrase in read if phrase]
-        requests = [Request(phrase, False, own.label or None) for own, phrase in read if phrase]
-        texts = ranker.read(requests)
-        pool = _hiding(ranker, requests, texts, some) if of_names else ranker.pool(requests, texts, NODES)
+        requests = ranker.read([(phrase, False, own.label or None, None) for own, phrase in read if phrase])
+        asked = to_compare(requests, ranker.tables)
+        pool = _hiding(ranker, requests, asked, some) if of_names else ranker.pool(requests, asked, NODES)
         pool = pool.where(np.arange(len(pool.owners)) - np.searchsorted(pool.owners, pool.owners) < MAX_CANDIDATES)
         pairs = [
             (some[owner], concept)
@@ -121,23 +121,26 @@ def lessons(index: Index, phrases: Sequence[Judged], of_names: bool) -> Lessons:
         right = best | [concept in own.broader for own, concept in pairs]
         judged = right | [of_names or concept in own.wrong for own, concept in pairs]
         real = np.arange(MAX_CANDIDATES) < np.bincount(pool.owners, minlength=len(some))[:, None]
-        padded = []
-        for column in (ranker.describe(requests, texts, pool).features, np.ones_like(best), best, right, judged):
+        padded, described = [], ranker.describe(asked, pool)
+        unmatched = list(described.by_words).index("share of words dropped")
+        for column in (described.features, np.ones_like(best), best, right, judged):
             padded.append(np.zeros((*real.shape, *column.shape[1:]), column.dtype))
             padded[-1][real] = column
         parts.append(Lessons(*padded))
     found = Lessons(*map(np.concatenate, zip(*parts, strict=True)))
     if of_names:  # the vectors find a synonym that shares no word only because they were tuned on it
-        shares_a_word = (found.features[:, :, SHARE_UNMATCHED] < 1) & found.best
+        shares_a_word = (found.features[:, :, unmatched] < 1) & found.best
         found = Lessons(*(column[shares_a_word.any(axis=1) | ~found.best.any(axis=1)] for column in found))
     return found._replace(best=np.where(found.best.any(axis=1, keepdims=True), found.best, found.right))
 
 
-def _hiding(ranker: Ranker, requests: Sequence[Request], texts: Texts, phrases: Sequence[Judged]) -> Pool:
+def _hiding(ranker: Ranker, requests: Requests, asked: Compared, phrases: Sequence[Judged]) -> Pool:
     """The pool as it would be if the index lacked each phrase as a name, and the concepts listed as wrong."""
-    pool = ranker.pool(requests, texts, WIDE_NODES + NODES, parts_only=True)
+    named = requests.named
+    parts = named.where(named.end - named.first < requests.sizes[named.owners])
+    pool = ranker.pool(requests._replace(named=parts), asked, WIDE_NODES + NODES)
     names, keys = ranker.tables.names(pool.names)[0], ranker.tables.words.keys
-    is_same = (np.sort(keys[names.words]) == np.sort(keys[texts.words])[pool.owners]).all(axis=1)
+    is_same = (np.sort(keys[names.words]) == np.sort(keys[asked.texts.words])[pool.owners]).all(axis=1)
     pairs = zip(pool.owners.tolist(), pool.concepts.tolist(), strict=True)
     pool = pool.where(~is_same & [concept not in phrases[owner].wrong for owner, concept in pairs])
     return pool.where(pool.places < np.array([NODES if own.label else WIDE_NODES for own in phrases])[pool.owners])

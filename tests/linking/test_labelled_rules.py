@@ -10,7 +10,8 @@ from conch_tools.index.compose import compose
 from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.phrases import read_phrase
-from conch_tools.linking.rank import KIND, Ranker, Request, predict
+from conch_tools.linking.pool import to_compare
+from conch_tools.linking.rank import KIND, Ranker, predict
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.linking.stage import Linker, link
 from conch_tools.storage import model_file
@@ -46,9 +47,9 @@ def test_a_paraphrase_is_linked_by_its_vector(small_index):
 def weighed(index, text):
     """The names that the ranker weighs for a problem: whether each is inside the phrase, and its features."""
     ranker = Ranker(index, TermFinder(index, {}), None, exhaustive=False)
-    requests = [Request(read_phrase(text, None, None, True), False, "problem")]
-    pool = ranker.pool(requests, phrases := ranker.read(requests), 32)
-    features = ranker.describe(requests, phrases, pool).features
+    requests = ranker.read([(read_phrase(text, None, None, True), False, "problem", None)])
+    pool = ranker.pool(requests, phrases := to_compare(requests, ranker.tables), 32)
+    features = ranker.describe(phrases, pool).features
     return list(zip(index.name_texts(pool.names), pool.end > 0, features, strict=True))
 
 
@@ -216,7 +217,7 @@ def test_full_caches_and_missing_vectors_change_nothing(small_index, monkeypatch
     linked = small_index(NAMES)
     index, marked = linked.index, linked.marked
     usual = list(link(compose(marked(PHRASES), index.vectors), Linker(index, LinkSettings())))
-    for module in ("labelled.CACHED_PHRASES", "stage.CACHED_MATCHES", "tables.CAPACITY"):
+    for module in ("labelled.CACHED_PHRASES", "writing.CACHED_MATCHES", "tables.CAPACITY"):
         monkeypatch.setattr(f"conch_tools.linking.{module}", 1 if "tables" not in module else 12)
     linker = Linker(index, LinkSettings())
     assert [span["name"] for span in usual] == ["renal scarring", "cough", "chest pain", "Low-set ears"]

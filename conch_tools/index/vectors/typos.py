@@ -1,19 +1,20 @@
 """From a misspelt word to the word that was meant: the two become one when each may lose a letter."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
 from conch_tools.storage.matrices import Array
-from conch_tools.storage.packed import PackedKeys, key_hash, pack_keys
+from conch_tools.storage.packed import PackedKeys, key_hash, key_hashes, pack_keys
 
 LETTERS = range(6, 31)  # a shorter word is one typo from too many others
 
 
-def _shortened(word: str) -> Iterator[str]:
-    if len(word) in LETTERS and word.isalpha():
-        yield word
-        yield from dict.fromkeys(word[:at] + word[at + 1 :] for at in range(1, len(word)))
+def _shortened(word: str) -> Collection[str]:
+    if len(word) not in LETTERS or not word.isalpha():
+        return ()
+    return dict.fromkeys([word, *[word[:at] + word[at + 1 :] for at in range(1, len(word))]])
 
 
 def pack_typos(rows: Iterable[tuple[str, int]]) -> dict[str, Array]:
@@ -22,6 +23,10 @@ def pack_typos(rows: Iterable[tuple[str, int]]) -> dict[str, Array]:
     return pack_keys(pairs[:, 0], pairs[:, 1])
 
 
-def meant_row(word: str, typos: PackedKeys) -> int:
-    """The row of the commonest word that is a typo away, or -1."""
-    return min((row for key in _shortened(word) for row in typos.get(key)), default=-1)
+def meant_rows(words: Sequence[str], typos: PackedKeys) -> Array:
+    """For each word, the row of the commonest word that is a typo away, or -1."""
+    keys = list(map(_shortened, words))
+    found, rows = typos.find(key_hashes(list(chain.from_iterable(keys))))
+    meant, order = np.full(len(words), -1), np.argsort(-rows)
+    meant[np.repeat(np.arange(len(words)), list(map(len, keys)))[found[order]]] = rows[order]
+    return meant

@@ -9,11 +9,12 @@ import numpy as np
 import xxhash
 
 from conch_tools.index.vectors.subwords import subword_buckets
-from conch_tools.index.vectors.typos import meant_row, pack_typos
+from conch_tools.index.vectors.typos import meant_rows, pack_typos
 from conch_tools.storage import model_file
-from conch_tools.storage.matrices import Array, Floats, RowCache, group_means, unit
+from conch_tools.storage.caches import RowCache
+from conch_tools.storage.matrices import Array, Floats, group_means, unit
 from conch_tools.storage.model_file import nest, unnest
-from conch_tools.storage.packed import PackedBytes, PackedKeys, key_hash, pack_keys, pack_strings
+from conch_tools.storage.packed import PackedBytes, PackedKeys, key_hashes, pack_keys, pack_strings
 
 KIND = model_file.Kind("vectors", 2, "conch-train vectors")
 CACHED_WORDS = 50_000
@@ -48,7 +49,7 @@ class WordVectors:
             "table": np.ascontiguousarray(table, np.float16),
             "buckets": np.ascontiguousarray(table[:0] if buckets is None else buckets, np.float16),
             **nest("words", pack_strings(words)),
-            **nest("rows", pack_keys(np.fromiter(map(key_hash, words), np.uint64, len(words)))),
+            **nest("rows", pack_keys(key_hashes(words))),
         }
         if correctable:
             arrays |= nest("slips", pack_typos((word, row) for row, word in enumerate(words) if word in correctable))
@@ -80,12 +81,17 @@ class WordVectors:
         rows = self._rows.get(word)
         return rows[0] if rows else -1
 
+    def rows(self, words: Sequence[str]) -> Array:
+        rows = np.full(len(words), -1)
+        owners, found = self._rows.find(key_hashes(words))
+        rows[owners] = found
+        return rows
+
     def look_up(self, words: Sequence[str]) -> Floats:
         """An unknown word has the vector of the word that was meant, or the mean of its subwords, or zeros."""
-        rows = np.fromiter(map(self.row, words), np.intp, len(words))
-        if self._typos:
-            for position in np.flatnonzero(rows < 0).tolist():
-                rows[position] = meant_row(words[position], self._typos)
+        rows = self.rows(words)
+        if self._typos and len(unknown := np.flatnonzero(rows < 0)):
+            rows[unknown] = meant_rows([words[position] for position in unknown.tolist()], self._typos)
         vectors = self.table[rows].astype(np.float32)
         unknown = np.flatnonzero(rows < 0)
         vectors[unknown] = self.from_subwords([words[position] for position in unknown.tolist()])

@@ -1,0 +1,107 @@
+"""Phrases that are to be linked, as arrays: their words, and the runs of those that are names."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from conch_tools.index.file import Index
+from conch_tools.linking.exact import Term, TermFinder
+from conch_tools.linking.phrases import Phrase
+from conch_tools.linking.tables import DETERMINER, LIGHT, Tables
+from conch_tools.storage.matrices import Array, Floats, ranges
+from conch_tools.storage.packed import encoded_key_hashes
+
+LONGEST_RUN = 7
+
+# A phrase, whether its sentence is all capitals, its label, and any vector to search with in place of its words' mean.
+Request = tuple[Phrase, bool, str | None, Floats | None]
+
+
+class Pool(NamedTuple):
+    """Names for each request in turn."""
+
+    owners: Array  # requests
+    names: Array
+    concepts: Array
+    first: Array  # the words that are the name; both are 0 for a name that a search found
+    end: Array
+
+    def where(self, chosen: Array) -> "Pool":
+        return Pool(*(column[chosen] for column in self))
+
+    @property
+    def places(self) -> Array:
+        """Each name's place among the nearest of its request, or -1."""
+        counted = np.cumsum(self.end == 0)
+        before = (counted - (self.end == 0))[np.searchsorted(self.owners, self.owners)]
+        return np.where(self.end == 0, counted - before - 1, -1)
+
+
+class Requests(NamedTuple):
+    each: Sequence[Request]
+    cores: Array  # the positions of their first words after any determiner
+    heads: Array
+    sizes: Array  # from the core on
+    words: Array  # rows of Words, phrase after phrase
+    named: Pool  # by first word, and then the longest first
+
+    def where(self, chosen: Array) -> "Requests":
+        """By a mask."""
+        named = self.named.where(chosen[self.named.owners])
+        named = named._replace(owners=np.cumsum(chosen)[named.owners] - 1)
+        each, words = list(compress(self.each, chosen.tolist())), self.words[np.repeat(chosen, self.sizes)]
+        return Requests(each, self.cores[chosen], self.heads[chosen], self.sizes[chosen], words, named)
+
+
+def read_requests(each: Sequence[Request], index: Index, tables: Tables) -> Requests:
+    """For one request or more. The result is good until the next call."""
+    tables.make_room()
+    phrases = [request[0] for request in each]
+    cores, heads = np.array([own.core for own in phrases]), np.array([own.head for own in phrases])
+    words, sizes = tables.rows([own.words[own.core :] for own in phrases])
+    owners, places = np.repeat(np.arange(len(sizes)), sizes), ranges(cores, sizes)
+    starts, lengths, hashes = _runs(tables.words.name_keys[words], (cores + sizes)[owners] - places)
+    found, names = index.keys.find(hashes)
+    order = np.argsort(starts[found] * LONGEST_RUN - lengths[found], kind="stable")
+    starts, lengths, names = starts[found[order]], lengths[found[order]], names[order]
+    named = Pool(owners[starts], names, index.concepts_of(names), places[starts], places[starts] + lengths)
+    return Requests(each, cores, heads, sizes, words, named)
+
+
+def _runs(keys: Array, left: Array) -> tuple[Array, Array, Array]:
+    """For words' keys and how many words are left in their phrases: each run's start and length, and its key's hash."""
+    spaced = np.array(b" ", object) + keys
+    runs: list[tuple[Array, Array]] = [(np.arange(len(keys)), keys)]
+    while len(runs) < LONGEST_RUN and (going := left[runs[-1][0]] > len(runs)).any():
+        starts, keys = (own[going] for own in runs[-1])
+        runs.append((starts, keys + spaced[starts + len(runs)]))
+    starts, keys = map(np.concatenate, zip(*runs, strict=True))
+    lengths = np.repeat(np.arange(1, len(runs) + 1), [len(own) for own, _ in runs])
+    return starts, lengths, encoded_key_hashes(keys.tolist())
+
+
+def full_terms(requests: Requests, tables: Tables, terms: TermFinder) -> Iterator[tuple[int, Term]]:
+    """Each phrase's longest term that leaves out at most qualifiers and numbers, with the phrase's number."""
+    each, cores, heads, sizes, words, named = requests
+    flags, places, bounds = tables.words.flags[words], ranges(cores, sizes), np.cumsum(sizes) - sizes
+    telling = np.where(flags & LIGHT, np.repeat(heads, sizes), places)
+    firsts, lasts = np.minimum.reduceat(telling, bounds), np.maximum.reduceat(telling, bounds)
+    full = named.where((named.first <= firsts[named.owners]) & (named.end > lasts[named.owners]))
+    runs = np.flatnonzero(np.diff(full.owners << 16 | full.first << 8 | full.end, prepend=-1))
+    owners, starts, ends = (column[runs].tolist() for column in (full.owners, full.first, full.end))
+    terms.learn([each[n][0].words[a:b] for n, a, b in zip(owners, starts, ends, strict=True)], full.names, runs)
+    # Other terms than those runs: a long one, an override, and one with or without a determiner.
+    is_open = (
+        (sizes > LONGEST_RUN) | terms.has_overrides | (cores > 0) | np.logical_or.reduceat(flags & DETERMINER, bounds)
+    )
+    some = np.flatnonzero(is_open)
+    for n, first, last in zip(some.tolist(), firsts[some].tolist(), lasts[some].tolist(), strict=True):
+        if term := terms.across(each[n][0], first + 1, last + 1, each[n][1]):
+            yield n, term
+    is_done = is_open.tolist()
+    for n, start, end in zip(owners, starts, ends, strict=True):
+        if not is_done[n] and (term := terms.at(each[n][0], start, end, each[n][1])):
+            is_done[n] = True
+            yield n, term
