@@ -67,7 +67,7 @@ def cost() -> list[object]:
     )
     asked = [(own, label, index.with_id(cui) if cui else None, score) for own, label, cui, score in phrases]
     started, coder = time.process_time(), Coder(index, ())
-    coded = sum(coder.code(*arguments) is not None for arguments in asked)
+    coded = sum(code is not None for code in coder.codes(*zip(*asked, strict=True)))
     return [len(asked), coded, time.process_time() - started]
 
 

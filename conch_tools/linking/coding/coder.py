@@ -70,9 +70,6 @@ class Coder:
                     codes[n] = self._first_code(systems, words[n], role, match, concept)
         return codes
 
-    def code(self, words: Words, role: str | None, concept: Concept | None, score: float) -> Code | None:
-        return self.codes([words], [role], [concept], [score])[0]
-
     def _first_code(
         self, systems: Sequence[str], words: Words, role: str | None, match: Match, concept: Concept | None
     ) -> Code | None:

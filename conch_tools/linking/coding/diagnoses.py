@@ -14,7 +14,7 @@ from functools import cache
 
 from conch_tools.index.names import word_keys
 from conch_tools.linking.coding.entries import Entries
-from conch_tools.linking.coding.tables import FOLDER, Code, Match, Memo, Words, load
+from conch_tools.linking.coding.tables import FOLDER, Code, Match, Words, load, memoized
 from conch_tools.linking.coding.terms import ARTICLE, NOT, Phrases, Stemmer, with_negations
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
@@ -42,8 +42,8 @@ class Diagnoses:
         for form, entry, code in official.settings["forms"]:
             self._by_form.setdefault(form, {})[entry] = code
         self._with_forms = {entry for _, entry, _ in official.settings["forms"]}
-        self._number, self._alone = Memo(self._number_of).__getitem__, Memo(self._number_alone).__getitem__
-        self._match = Memo(self._match_of).__getitem__
+        self._number, self._alone = memoized(self._number_of), memoized(self._number_alone)
+        self._match = memoized(self._match_of)
 
     def matches(self, phrases: Sequence[Words]) -> list[Match]:
         numbers = list(map(self._numbers, phrases))

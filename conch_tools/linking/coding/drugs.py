@@ -11,11 +11,11 @@ from conch_tools.linking.coding.tables import (
     NO_MATCH,
     Code,
     Match,
-    Memo,
     Table,
     Words,
     compiled_wordings,
     keys_of,
+    memoized,
 )
 from conch_tools.text.words import words as words_of
 
@@ -43,15 +43,15 @@ def concept_key(ingredients: Iterable[str]) -> str:
 class Drugs:
     def __init__(self) -> None:
         table, own = Table(FOLDER / "rxnorm.codes"), compiled_wordings(USUAL_DRUGS)
-        self._table, self._get = table, Memo(table.get).__getitem__
+        self._table, self._get = table, memoized(table.get)
         self._fillers, self._against, self._salts = map(keys_of, ["filler", "against", "salt"])
         self._vaccine_words, self._only_vaccine = keys_of("vaccine"), keys_of("only_vaccine")
         self._forms, self._articles = self._fillers | keys_of("form"), keys_of("article")
         self._unsaid = self._vaccine_words | self._forms - keys_of("in_vaccine")
         self._names, self._vaccines, self._cues = own["drugs"], own["vaccines"], own["cues"]
-        longest = own["longest"]
-        self._longest = Memo[str, int](lambda key: max(table.get(LONGEST + key) or 0, longest.get(key, 0))).__getitem__
-        self._cue, self._match_for = Memo(self._cue_of).__getitem__, Memo(self._match_of).__getitem__
+        self._own_longest = own["longest"]
+        self._longest = memoized(self._longest_from)
+        self._cue, self._match_for = memoized(self._cue_of), memoized(self._match_of)
 
     def matches(self, phrases: Sequence[Words]) -> list[Match]:
         """Only phrases with a cue are searched. Most operations and devices have none."""
@@ -67,6 +67,9 @@ class Drugs:
     def _cue_of(self, word: str) -> int:
         (key,) = word_keys([word], english=True)
         return int(max(self._cues.get(key, 0), self._table.get(CUE + key) or 0))
+
+    def _longest_from(self, key: str) -> int:
+        return int(max(self._own_longest.get(key, 0), self._table.get(LONGEST + key) or 0))
 
     def _match_of(self, ingredients: frozenset[str]) -> Match:
         return Match(self.concept(ingredients), True) if ingredients else NO_MATCH

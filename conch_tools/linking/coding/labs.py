@@ -12,11 +12,11 @@ from conch_tools.linking.coding.tables import (
     NO_MATCH,
     Code,
     Match,
-    Memo,
     Table,
     Words,
     compiled_wordings,
     keys_of,
+    memoized,
     word_list,
     wordings,
 )
@@ -59,7 +59,7 @@ class Labs:
         self._table, self._names = Table(FOLDER / "loinc.codes"), LabNames()
         own = compiled_wordings(USUAL_TESTS)
         self._usual, self._titles = own["tests"], own["names"]
-        self._words, self._is_known = self._names.listed.union(own["words"]), Memo(self._is_in_a_name).__getitem__
+        self._words, self._is_known = self._names.listed.union(own["words"]), memoized(self._is_in_a_name)
         small = "|".join(sorted(word_list("run_on")))
         self._run_on = re.compile(rf"(.{{2,}})({small})|({small})(.{{3,}})")
 

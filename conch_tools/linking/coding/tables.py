@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgpack
 import numpy as np
@@ -11,6 +11,7 @@ import orjson
 from conch_tools import data
 from conch_tools.index.names import word_keys
 from conch_tools.storage import model_file
+from conch_tools.storage.caches import Key, Memo, Value
 from conch_tools.storage.model_file import nest, unnest
 from conch_tools.storage.packed import BytesPacker, PackedBytes, PackedKeys, key_hash, pack_keys
 
@@ -20,8 +21,6 @@ NO_CODE = "-"  # in a model-written table: these words look as if they had a cod
 _MOST_MEMOIZED = 20_000
 
 Words = tuple[str, ...]
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 class Code(NamedTuple):
@@ -37,17 +36,8 @@ class Match(NamedTuple):
 NO_MATCH = Match(None, False)
 
 
-class Memo(dict[Key, Value]):
-    """A function's results, by their argument. It starts afresh when full, and is read quicker than an lru_cache."""
-
-    def __init__(self, compute: Callable[[Key], Value]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: Key) -> Value:
-        if len(self) >= _MOST_MEMOIZED:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
+def memoized(compute: Callable[[Key], Value]) -> Callable[[Key], Value]:
+    return Memo(compute, _MOST_MEMOIZED).__getitem__
 
 
 def save_table(path: Path, settings: Mapping[str, Any], records: Mapping[str, Any]) -> None:

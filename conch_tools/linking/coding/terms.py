@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.tables import Memo
+from conch_tools.linking.coding.tables import memoized
 
 BREAK = "|"  # stands for a word such as `with` or `due`, after which the phrase tells of something else
 LINK = ">"  # stands for a word such as `of` or `in`
@@ -54,7 +54,7 @@ class Stemmer:
             self._by_last_letter[ending[-1]] = (*self._by_last_letter.get(ending[-1], ()), ending)
         self.prefixes = frozenset(rules["prefixes"])
         self.phrases = Phrases(rules["phrases"])
-        self.term = Memo(self._term).__getitem__
+        self.term = memoized(self._term)
 
     def _term(self, word: str) -> str:
         (key,) = word_keys([word], english=True)
