@@ -14,7 +14,7 @@ from conch_tools.storage import model_file
 
 
 def write(folder: Path) -> None:
-    model_file.save(folder / rules.COMPILED.name, rules.KIND, rules.compile_rules(rules.read_rules(rules.BUNDLED)), {})
+    model_file.save(folder / rules.COMPILED.name, rules.KIND, *rules.compile_rules(rules.read_rules(rules.BUNDLED)))
     model_file.save(folder / stage.COMPILED.name, stage.KIND, *compile_tables())
 
 

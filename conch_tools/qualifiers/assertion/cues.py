@@ -1,9 +1,12 @@
 """Finding the cues of many sentences at once, with a trie whose nodes are made when a text first reaches them."""
 
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, reduce
+from itertools import repeat
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +22,12 @@ SEPARATORS = ":?=-|.>"
 MAX_TRAILING = 4  # words after an answer: `denies any history of this`
 
 _ROOT = 1  # node 0 matches nothing
-_SLOTS = 256  # that keys are hashed into; the first is for numbers
+_NO_KEY, _NUMBER = range(2)  # the symbols of a key that no cue has, and of ANY_NUMBER
+_INITIAL = itemgetter(slice(1))
+_UNMADE = -1  # where an edge leads until a text first takes it
 _MARKS = np.full(256, -1)
 _MARKS[list(b"([)]:-|.?")] = OPEN, OPEN, CLOSE, CLOSE, COLON, BREAK, BREAK, STOP, STOP
 
-# By the next piece, or "" at the end: pairs of a rule's number and the rest of its cue.
-Edges = Mapping[str, Sequence[Sequence[Any]]]
 Numbers = tuple[int, ...]  # of rules
 
 
@@ -39,46 +42,58 @@ class Events(NamedTuple):
 
 
 class CueTrie:
-    def __init__(self, root: Edges, split: Callable[[Numbers], tuple[Numbers, Numbers]]) -> None:
-        """`split` says which of a wording's rules make it a limit, and which a trigger."""
-        self._split, self._step = split, lru_cache(1 << 16)(self._child)
+    def __init__(
+        self, keys: list[str], states: Mapping[str, Array], split: Callable[[Numbers], tuple[Numbers, Numbers]]
+    ) -> None:
+        """From what `compile_cues` gives. `split` says which of a wording's rules make it a limit, and a trigger."""
+        self._split, self._size, self._symbols = split, len(keys), dict(zip(keys, range(len(keys)), strict=True))
+        self._bounds, self._steps = states["bounds"].data, states["steps"].data
+        self._of_numbers = states["numbers"].tolist()
         # Wordings with the same rules are one cue. A trigger also has the rules of each trigger that it begins with.
         self.cues: list[tuple[Numbers, ...]] = [()] * (STOP + 1)
         self._numbers = Numbering()
-        self._children: dict[tuple[int | str, ...], int] = {}
-        # By node: its edges, its cues or 0, the last trigger on the way to it, and the slots of the keys that go on.
-        self._edges: list[Edges] = [{}, root]
-        self._limits, self._triggers, self._inherited = array("q", [0, 0]), array("q", [0, 0]), [0, 0]
-        self._follows = bytearray(2 * _SLOTS)
+        # A node is a set of states, with the last trigger on the way to it. It has a limit and a trigger, or 0.
+        self._nodes: dict[tuple[Numbers, int], int] = {}
+        self._limits, self._triggers = array("q", [0]), array("q", [0])
+        # All edges, as sorted codes for a node and a symbol, with the nodes that they lead to, made or not.
+        self._codes, self._targets = array("q", [0]), array("q", [0])
+        self._unmade: list[tuple[Numbers, int]] = [((), 0)]
+        self._node((0,), 0)
 
     def limit(self, keys: Iterable[str]) -> int:
-        return self._limits[reduce(self._step, keys, _ROOT)]
+        return self._limits[reduce(self._child, keys, _ROOT)]
 
     def trigger(self, keys: Iterable[str]) -> int:
-        return self._triggers[reduce(self._step, keys, _ROOT)]
+        return self._triggers[reduce(self._child, keys, _ROOT)]
 
     def _child(self, node: int, key: str) -> int:
-        edges = self._edges[node]
-        symbols = [key] if key and key in edges else []
-        symbols += [ANY_NUMBER] if ANY_NUMBER in edges and is_number(key) else []
-        if not symbols:
-            return 0
-        child = self._children.setdefault((node, *symbols), len(self._edges))
-        if child == len(self._edges):
-            self._add(edges_of((number, rest) for symbol in symbols for number, rest in edges[symbol]), node)
-        return child
+        code = node * self._size + self._symbols.get(key, _NUMBER if key[:1].isdigit() else _NO_KEY)
+        edge = bisect_right(self._codes, code) - 1
+        return self._target(edge) if self._codes[edge] == code else 0
 
-    def _add(self, edges: Edges, parent: int) -> None:
-        limits, triggers = self._split(tuple(number for number, _ in edges[""])) if "" in edges else ((), ())
-        trigger = self._number(triggers, *self.cues[self._inherited[parent]]) if triggers else 0
-        follows = bytearray(_SLOTS)
-        for slot in _slots(filter(None, edges)):
-            follows[slot] = True
-        self._edges.append(edges)
+    def _target(self, edge: int) -> int:
+        if self._targets[edge] == _UNMADE:
+            self._targets[edge] = self._nodes.get(self._unmade[edge]) or self._node(*self._unmade[edge])
+        return self._targets[edge]
+
+    def _node(self, states: Numbers, inherited: int) -> int:
+        node = self._nodes[states, inherited] = len(self._limits)
+        edges: dict[int, list[int]] = {}
+        for state in states:
+            steps = iter(self._steps[self._bounds[state] : self._bounds[state + 1]])
+            for symbol, following in zip(steps, steps, strict=True):
+                edges.setdefault(symbol, []).append(following)
+        limits, triggers = self._split(tuple(sorted(set(edges.pop(_NO_KEY))))) if _NO_KEY in edges else ((), ())
+        trigger = self._number(triggers, *self.cues[inherited]) if triggers else 0
         self._limits.append(self._number(limits) if limits else 0)
         self._triggers.append(trigger)
-        self._inherited.append(trigger or self._inherited[parent])
-        self._follows += follows
+        for symbol in self._of_numbers if _NUMBER in edges else ():
+            edges[symbol] = edges.get(symbol, []) + edges[_NUMBER]
+        for symbol in sorted(edges):
+            self._codes.append(node * self._size + symbol)
+            self._targets.append(_UNMADE)
+            self._unmade.append((tuple(dict.fromkeys(edges[symbol])), trigger or inherited))
+        return node
 
     def _number(self, *cue: Numbers) -> int:
         number = STOP + 1 + self._numbers[cue]
@@ -86,29 +101,33 @@ class CueTrie:
             self.cues.append(cue)
         return number
 
+    def _follow(self, nodes: Array, symbols: Array) -> Array:
+        """Where each symbol leads from each node, or 0."""
+        wanted = nodes * self._size + symbols
+        at = np.searchsorted(np.frombuffer(self._codes, np.int64), wanted, "right") - 1
+        at *= np.frombuffer(self._codes, np.int64).take(at) == wanted
+        for edge in set(at[np.frombuffer(self._targets, np.int64).take(at) == _UNMADE].tolist()):
+            self._target(edge)
+        return np.frombuffer(self._targets, np.int64).take(at)
+
     def _describe(self, tokens: list[str]) -> Array:
-        """For each token, the node that it leads to from the root, and its slot."""
-        keys, edges = list(map(str.lower, tokens)), self._edges[_ROOT]
-        rows = np.zeros((len(keys), 2), np.int32)
-        rows[:, 1] = _slots(keys)
-        known = np.flatnonzero(np.fromiter(map(edges.__contains__, keys), np.bool_) | (rows[:, 1] == 0))
-        rows[known, 0] = [self._child(_ROOT, keys[n]) for n in known.tolist()]
-        return rows
+        """For each token, its symbol, and the node that this leads to from the root."""
+        symbols = np.fromiter(map(self._symbols.get, map(str.lower, tokens), repeat(_NO_KEY)), np.intp, len(tokens))
+        symbols[(symbols == _NO_KEY) & np.fromiter(map(str.isdigit, map(_INITIAL, tokens)), np.bool_)] = _NUMBER
+        return np.column_stack([symbols, self._follow(np.array(_ROOT), symbols)])
 
     def find(self, pieces: PieceArrays) -> Events:
         """Every limit and mark, and the leftmost, then longest, triggers."""
-        nodes, slots = pieces.lexicon.table(self._describe).T
-        nodes, slots = nodes.take(pieces.words), slots.take(pieces.words)
-        first, parted, size = np.flatnonzero(nodes > 0), pieces.begins | pieces.after_gap, 1
+        symbols, nodes = (own.take(pieces.words) for own in pieces.lexicon.table(self._describe).T)
+        goes_on, first, size = (symbols != _NO_KEY) & ~pieces.begins & ~pieces.after_gap, np.flatnonzero(nodes > 0), 1
         nodes, limits, triggers = nodes.take(first), [], []
         while size == 1 or len(first):
-            stop = first + size
             limits.append(_with_cues(first, size, np.frombuffer(self._limits, np.int64).take(nodes)))
             triggers.append(_with_cues(first, size, np.frombuffer(self._triggers, np.int64).take(nodes)))
-            going = np.flatnonzero(np.frombuffer(self._follows, np.bool_).take(nodes * _SLOTS + slots.take(stop)))
-            going = going[~parted[stop[going]]]
-            nodes = np.fromiter(map(self._step, nodes[going].tolist(), pieces.keys(stop[going])), np.intp, len(going))
-            first, nodes, size = first[going[nodes > 0]], nodes[nodes > 0], size + 1
+            going = np.flatnonzero(goes_on.take(first + size))
+            first = first.take(going)
+            nodes = self._follow(nodes.take(going), symbols.take(first + size))
+            first, nodes, size = first[nodes > 0], nodes[nodes > 0], size + 1
         found = Matches(*map(np.concatenate, zip(*reversed(triggers), strict=True)))
         found = found.where(np.argsort(found.first, kind="stable"))
         found = found.where(~_is_other_dash(pieces, found.first, found.stop)).apart()
@@ -121,16 +140,29 @@ class CueTrie:
         return Events(*(column.take(order) for column in (first, stop, cue, is_trigger, is_answer)))
 
 
-def edges_of(cues: Iterable[tuple[int, str]]) -> Edges:
-    """Arrange cues, each with its rule's number, by their first pieces."""
-    edges: dict[str, list[tuple[int, str]]] = {}
-    for number, cue in dict.fromkeys(cues):
-        for key, rest in _beginnings(cue):
-            edges.setdefault(key, []).append((number, rest))
-    return edges
+def compile_cues(cues: Iterable[tuple[int, str]]) -> tuple[list[str], dict[str, Array]]:
+    """An automaton for cues, each with its rule's number: the key of each symbol, and the states.
+
+    State 0 is the start, and each other is the rest of a rule's cue. A state's steps are pairs of a symbol and the
+    next state; or, where the cue is complete, of _NO_KEY and the rule's number.
+    """
+    symbols, states, beginnings = Numbering(), Numbering(), cache(_beginnings)
+    for key in ("", ANY_NUMBER, *sorted(WORDS["numbers"])):
+        symbols[key] = len(symbols)
+    steps: list[int] = []
+    bounds, waiting = [0], [list(dict.fromkeys(cues))]
+    for rests in waiting:
+        for number, cue in rests:
+            for key, rest in beginnings(cue):
+                if key and (number, rest) not in states:
+                    waiting.append([(number, rest)])
+                steps += symbols[key], (1 + states[number, rest] if key else number)
+        bounds.append(len(steps))
+    numbers = [symbol for key, symbol in symbols.items() if is_number(key)]
+    arrays = {"bounds": bounds, "steps": steps, "numbers": numbers}
+    return list(symbols), {name: np.array(own, np.int32) for name, own in arrays.items()}
 
 
-@lru_cache(4096)
 def _beginnings(cue: str) -> list[tuple[str, str]]:
     """Each piece that the cue may begin with, and what must then follow."""
     if choice := cue.startswith("{") and CHOICE.match(cue):
@@ -139,11 +171,6 @@ def _beginnings(cue: str) -> list[tuple[str, str]]:
     word, _, rest = cue.partition(" ")
     key, *others = keys_of(word) or [""]
     return [(key, " ".join([*others, rest]).strip() if others else rest)]
-
-
-def _slots(keys: Iterable[str]) -> list[int]:
-    """Keys that share a slot only cost a look-up, so the hash seed changes no result."""
-    return [0 if key == ANY_NUMBER or is_number(key) else hash(key) % _SLOTS for key in keys]
 
 
 def _with_cues(first: Array, size: int, cues: Array) -> Matches:
@@ -180,7 +207,7 @@ def _is_answer(pieces: PieceArrays, cues: Matches) -> Array:
 def _structure(pieces: PieceArrays) -> tuple[Matches, Matches]:
     """The marks, and the gaps between cells, which hold no piece."""
     at = np.flatnonzero((_MARKS >= 0).take(pieces.marks))
-    kinds = _MARKS[pieces.marks[at]]
+    kinds = _MARKS.take(pieces.marks.take(at))
     is_joined = pieces.touch(at) & (kinds >= BREAK) & ~pieces.is_among(at + 1, "-|")  # the hyphen of `x-ray`
     is_short = (pieces.ends[at - 1] - pieces.starts[at - 1] <= 3) & pieces.touch(at - 1)  # St. John's wort
     is_short &= ~pieces.is_among(at - 2, "/") | pieces.begins[at - 1]

@@ -3,7 +3,6 @@
 from collections.abc import Container
 from functools import cache, lru_cache
 from itertools import chain
-from string import punctuation
 
 import numpy as np
 
@@ -21,7 +20,7 @@ _PIECE = lazy_regex(
 )
 _SPELLINGS = {written: meant.split("_") for written, meant in (pair.split("=") for pair in WORDS["spellings"])}
 _SAME_MARKS = str.maketrans("’–—−‐‑\\", "'-----/")
-_MARKS = frozenset(punctuation) - {"\\"}  # that are their own keys
+_MARKS = frozenset(",.;:()-/%\"'#&+*?[]")  # that are their own keys
 _PADDING = np.zeros(2, np.int16)  # empty pieces at the end, so that every piece has neighbours
 
 
@@ -32,9 +31,13 @@ def pieces_of(token: str) -> list[tuple[str, int, int]]:
         return [(token.lower(), 0, len(token))]
     pieces = []
     for piece in _PIECE.finditer(token.translate(_SAME_MARKS)):
-        key = piece[0].lower().replace(".", "") if piece[0][0].isalpha() else piece[0].lower()
-        for meant in _SPELLINGS.get(key.replace("'", "") if key.endswith("n't") else key, (key,)):
-            pieces.append((meant, *piece.span()))
+        key, (start, end) = piece[0].lower(), piece.span()
+        if "." in key and key[0].isalpha():
+            key = key.replace(".", "")
+        if spelt := _SPELLINGS.get(key.replace("'", "") if key[-3:] == "n't" else key):
+            pieces += [(meant, start, end) for meant in spelt]
+        else:
+            pieces.append((key, start, end))
     return pieces
 
 

@@ -1,7 +1,6 @@
 """A short cut, which changes no result: mostly one cue plainly gives one effect, as in `No fever or chills`."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -56,14 +55,9 @@ def decide_plain(walk: Walk, spans: Sequence[Any], labels: Array, places: Places
 
 def _cancelled(walk: Walk, event: Array) -> Array:
     """The effects that a word shortly before each cue cancels for some label."""
-    effects: dict[str, int] = {}
-    for rules in walk.labels:
-        for word, own in rules.words["cancel"].items():
-            effects[word] = effects.get(word, 0) | own
-    cues, inverse = np.unique(event, return_inverse=True)
-    keys = walk.pieces.keys(np.maximum(walk.events.first[cues, None] - np.arange(1, MAX_CANCEL + 1), 0).ravel())
-    found = np.fromiter(map(effects.get, keys, repeat(0)), np.intp, len(keys))
-    unions: Array = np.bitwise_or.reduce(found.reshape(-1, MAX_CANCEL), axis=1)[inverse]
+    before = np.maximum(walk.events.first[event] - np.arange(1, MAX_CANCEL + 1)[:, None], 0)
+    effects = walk.pieces.lexicon.table(walk.rules.cancelled).take(walk.pieces.words.take(before))
+    unions: Array = np.bitwise_or.reduce(effects)
     return unions
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache, reduce
+from itertools import repeat
 from operator import or_
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.qualifiers.assertion.cues import CHOICE, CueTrie, Numbers, edges_of
+from conch_tools.qualifiers.assertion.cues import CHOICE, CueTrie, Numbers, compile_cues
 from conch_tools.qualifiers.assertion.pieces import keys_of
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array
@@ -108,11 +109,12 @@ class LabelRules(dict[int, Meaning]):
 class RuleSet:
     """Rules arranged for look-up, from the tables that `compile_rules` makes."""
 
-    def __init__(self, tables: Mapping[str, Any]) -> None:
+    def __init__(self, tables: Mapping[str, Any], states: Mapping[str, Array]) -> None:
         self.rules = list(map(Rule._make, tables["rules"]))
         self.listed: list[int] = tables["listed"]  # the rules that list words, sections or columns
-        self.trie = CueTrie(tables["edges"], self._split)
+        self.trie = CueTrie(tables["keys"], states, self._split)
         self.sections = frozenset(tables["sections"])
+        self._cancels: dict[str, int] = tables["cancels"]
         self.labels: list[LabelRules] = []  # those used so far
         self._known, self._made = frozenset(tables["labels"]), cache(self._new_label)
         self.for_label, self.meaning = lru_cache(256)(self._for_label), cache(self._meaning)
@@ -128,6 +130,10 @@ class RuleSet:
                 if new := range(cues if own.number < labels else 0, len(self.trie.cues)):
                     self._meanings[own.number, new.start :] = [own[cue] for cue in new]
         return self._meanings
+
+    def cancelled(self, tokens: list[str]) -> Array:
+        """The effects that each token cancels for some label."""
+        return np.fromiter(map(self._cancels.get, map(str.lower, tokens), repeat(0)), np.int16, len(tokens))
 
     def _for_label(self, label: str | None, is_drug: bool) -> LabelRules:
         return self._made(label if label in self._known else None, is_drug)
@@ -157,22 +163,27 @@ class RuleSet:
         return tuple(limits), tuple(triggers)
 
 
-def compile_rules(given: Sequence[Rule]) -> dict[str, Any]:
+def compile_rules(given: Sequence[Rule]) -> tuple[dict[str, Any], dict[str, Array]]:
     """What a RuleSet is made from. For the bundled rules, it is kept in data/en/assertion.compiled."""
     rules = [*given, *(Rule([mark], ALL_EFFECTS, reach) for mark, reach in _PUNCTUATION.items())]
     in_trie = ((n, rule) for n, rule in enumerate(rules) if rule.reach in _IN_TRIE or rule.is_sites)
-    edges = edges_of((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues)
+    keys, states = compile_cues((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues)
     listed = [n for n, rule in enumerate(rules) if rule.reach not in _IN_TRIE and rule.effects != _OFF]
     replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.is_sites for cue in rule.cues}
     for n, rule in ((n, rules[n]) for n in listed if not rules[n].is_sites):
         rules[n] = rule._replace(cues=[cue for cue in rule.cues if (cue, rule.reach in PLACES) not in replaced])
-    return {
-        "rules": rules,
-        "edges": edges,
+    cancels: dict[str, int] = {}
+    for rule in (rules[n] for n in listed if rules[n].reach == "cancel"):
+        cancels |= {word: cancels.get(word, 0) | rule.effects for word in rule.cues}
+    tables = {
+        "cancels": cancels,
+        "rules": [rule._replace(cues=rule.cues[:1]) if rule.reach in _IN_TRIE else rule for rule in rules],
+        "keys": keys,
         "listed": listed,
         "sections": [cue for n in listed if rules[n].reach == "section" for cue in rules[n].cues],
         "labels": sorted({label for rule in rules if rule.effects != _OFF for label in rule.labels}),
     }
+    return tables, states
 
 
 class Rules(NamedTuple):
@@ -183,12 +194,12 @@ class Rules(NamedTuple):
 def load_rules(path: Path | None) -> Rules:
     """The bundled rules, with a site's rows in the place of those for the same cue."""
     if path is None:
-        return Rules(RuleSet(model_file.load(COMPILED, KIND).settings), None)
+        return Rules(RuleSet(*model_file.load(COMPILED, KIND)[:2]), None)
     site = [rule._replace(is_sites=True) for rule in read_rules(path)]
     if not site:
         raise InputError(f"{place(path)}: no rules under the header; add a row with a cue and its effect")
     bundled = [] if any(EVERY_CUE in rule.cues and rule.effects == _OFF for rule in site) else read_rules(BUNDLED)
-    return Rules(RuleSet(compile_rules(bundled + site)), RuleSet(compile_rules(site)))
+    return Rules(RuleSet(*compile_rules(bundled + site)), RuleSet(*compile_rules(site)))
 
 
 def read_rules(path: Path) -> list[Rule]:

@@ -1,8 +1,8 @@
 """A batch's mentions among the cues of their sentences and lead-ins."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
-from operator import attrgetter, is_
+from itertools import chain
+from operator import attrgetter
 from typing import Any, cast
 
 import numpy as np
@@ -102,7 +102,7 @@ class CuedSentences:
     def _walk(self, chosen: Array, is_special: Array, is_form: Array) -> Iterator[Undecided]:
         spans = list(map(self._records.__getitem__, self._numbers[chosen].tolist()))
         places, rules = self._places(chosen, spans), self._rules
-        walk = Walk(self._arrays, self._events, rules.labels, rules.meanings())
+        walk = Walk(self._arrays, self._events, rules)
         (steps, at_start), (followed, after) = walk.back(places), walk.on(places)
         edges = np.arange(len(chosen) + 1)
         before_at, after_at = np.searchsorted(steps.mention, edges), np.searchsorted(followed, edges)
@@ -141,15 +141,22 @@ class CuedSentences:
         ]
         rules = list(map(self._rules.for_label, labels, are_drugs))
         shifts = self._arrays.offsets[passage] - self._origins[chosen]
-        first, stop = self._extents(spans, "start", "end", shifts)
-        term_first, term_stop = self._extents(spans, "term_start", "term_end", shifts)
+        fields = [
+            (
+                span["start"],
+                span.get("term_start", _NOWHERE),
+                span["end"],
+                span.get("term_end", _NOWHERE),
+                span.get("cui", "") is None and "confidence" in span,
+            )
+            for span in spans
+        ]
+        table = np.fromiter(chain.from_iterable(fields), np.intp).reshape(-1, 5).T
+        first, term_first = firsts = np.searchsorted(self._arrays.ends, table[:2] + shifts, "right")
+        stop, term_stop = np.maximum(np.searchsorted(self._arrays.starts, table[2:4] + shifts), firsts)
         has_term = term_first < term_stop
         # No concept names a part of an unlinked phrase, so it keeps the `not` of `not gaining weight`.
-        is_whole = ~has_term
-        for n in np.flatnonzero(
-            np.fromiter(map(is_, map(dict.get, spans, repeat("cui"), repeat("")), repeat(None)), np.bool_)
-        ).tolist():
-            is_whole[n] |= "confidence" in spans[n]
+        is_whole = ~has_term | (table[4] > 0)
         term_first, term_stop = np.where(is_whole, first, term_first), np.where(is_whole, stop, term_stop)
         bare, ends = np.flatnonzero(~has_term), self._events.stop[self._triggers[:-1]]
         for n in bare[
@@ -160,14 +167,6 @@ class CuedSentences:
         low = np.where(is_led, low, np.minimum(self._first_triggers[passage], high))
         numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
         return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
-
-    def _extents(self, spans: Sequence[Any], start: str, end: str, shifts: Array) -> tuple[Array, Array]:
-        """Turn two fields of the spans into the first and the end of their pieces. Missing ones give no pieces."""
-        starts, ends = (
-            np.fromiter(map(dict.get, spans, repeat(own), repeat(_NOWHERE)), np.intp) for own in (start, end)
-        )
-        first = np.searchsorted(self._arrays.ends, starts + shifts, "right")
-        return first, np.maximum(np.searchsorted(self._arrays.starts, ends + shifts), first)
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
         return Scopes(self._pieces, rules, self._bounds[passage].tolist(), is_signed)

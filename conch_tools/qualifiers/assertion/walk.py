@@ -3,7 +3,6 @@
 It settles what brackets, marks and limits do. What depends on the words beside a cue is left to scopes.py.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP, Events
 from conch_tools.qualifiers.assertion.passage import MAX_LINKED, passing
 from conch_tools.qualifiers.assertion.pieces import WORDS, PieceArrays
-from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, LabelRules, Meaning
+from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, Meaning, RuleSet
 from conch_tools.schema import SOCIAL
 from conch_tools.storage.matrices import Array, ranges
 
@@ -43,9 +42,8 @@ class Steps(NamedTuple):
 
 
 class Walk:
-    def __init__(self, pieces: PieceArrays, events: Events, labels: Sequence[LabelRules], meanings: Array) -> None:
-        """`meanings` has the fields of a Meaning, by label and cue."""
-        self.pieces, self.events, self.labels, self.meanings = pieces, events, labels, meanings
+    def __init__(self, pieces: PieceArrays, events: Events, rules: RuleSet) -> None:
+        self.pieces, self.events, self.rules, self.meanings = pieces, events, rules, rules.meanings()
 
     def back(self, places: Places) -> tuple[Steps, Array]:
         """The steps towards the sentence's start, and for each mention the effects that are still open there."""
@@ -97,7 +95,7 @@ class Walk:
         previous = meaning.previous * is_near
         apart = np.flatnonzero((previous > 0) & (first > end) & (pieces.cells[first] == pieces.cells[end - 1]))
         previous[apart] &= self._passing(label[apart], end[apart])
-        is_habit = np.array([own.label == SOCIAL for own in self.labels])[label]
+        is_habit = np.array([own.label == SOCIAL for own in self.rules.labels])[label]
         answer = meaning.answer * (is_near & (events.is_answer[event] | is_habit))
         kept = meaning.backward | meaning.entry | previous | answer > 0
         return mention[kept], event[kept]
@@ -118,7 +116,7 @@ class Walk:
         return effects
 
     def _passing(self, labels: Array, at: Array) -> Array:
-        rules = map(self.labels.__getitem__, labels.tolist())
+        rules = map(self.rules.labels.__getitem__, labels.tolist())
         return np.fromiter(map(passing, rules, self.pieces.keys(at)), np.int16, len(at))
 
 

@@ -1,6 +1,7 @@
 """Finding the phrases that can be attributes, such as `5 mg`, `q6h prn` and `left knee`, in a whole batch at once."""
 
 from collections.abc import Mapping
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class PhraseFinder:
     def _read_headers(self, batch: Batch, phrases: Phrases, tokens: Array) -> Array:
         """Hide the cells under headers such as `Ref Range`, and give the offsets of those under a date or a time."""
         dated: list[int] = []
-        for number in [number for number, sentence in enumerate(batch.sentences) if "columns" in sentence]:
+        for number in compress(count(), batch.field("columns")):
             first, stop = np.searchsorted(tokens, batch.bounds[number : number + 2])
             cells = batch.cell_of[tokens[first:stop]]
             for cell, header in enumerate(batch.sentences[number]["columns"]):

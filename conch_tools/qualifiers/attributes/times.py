@@ -89,10 +89,10 @@ def date(text: str, words: Words) -> str | None:
     """A date in ISO 8601, if the text settles it. `03/04/2024` and `03/14/24` leave the order or the century open."""
     parts = _DATE_PART.findall(_CLOCK.sub("", text.lower()))
     numbers = [digits for digits, _ in parts if digits]
-    months = [int(month) for _, word in parts if (month := words.value("month", word))]
     years = [own for own in numbers if len(own) == 4 and own[:2] in ("19", "20")]
     if len(years) != 1 or any(len(own) > 4 for own in numbers):
         return None
+    months = [int(month) for _, word in parts if word and (month := words.value("month", word))]
     others = [int(own) for own in numbers if own is not years[0]]
     if not months and numbers[0] == years[0] and len(others) == 1 and others[0] > int(years[0][2:]):
         return None  # `2010-12` may be three years
