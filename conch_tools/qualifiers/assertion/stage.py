@@ -169,7 +169,7 @@ def _settle_denial(span: Span, label: str | None, found: Found, phrase: Extent, 
         or (columns and is_own and (cell := scopes.pieces.cells[first]) < len(columns) and _is_aside(columns[cell]))
     ):
         del found[ABSENT]
-    elif POSSIBLE in found and is_own and "," in keys[stop : found[POSSIBLE][0]]:
+    elif POSSIBLE in found and is_own and (doubt := found[POSSIBLE][0]) < scopes.stop and "," in keys[stop:doubt]:
         del found[ABSENT]  # `no fracture, possible sprain`, unlike `no mass suspicious for cancer`
     elif label == SOCIAL:
         after = _up_to(",;.:-(", keys[phrase[1] : min(phrase[1] + 5, scopes.stop)])

@@ -130,6 +130,18 @@ def test_a_record_is_decided_alone_wherever_its_sentence_lies(drawn, origin):
         assert cue in sentence if cue else assertion == "present"
 
 
+def test_a_comma_in_another_note_does_not_undo_a_denial_under_a_lead_in():
+    denied = {**span_of("no fracture", 3, 11), "lead_in": "Possible:"}
+    assert decided([denied, span_of("gout, rash", 0, 4)])[0][0] == "absent"
+
+
+def test_mentions_that_are_walked_in_several_parts_are_all_decided(monkeypatch):
+    monkeypatch.setattr(sentences, "MAX_WALKED", 2)
+    texts = ["gout: no", "if gout", "mother has gout", "gout is likely", "no gout"]
+    found = decided([span_of(text, text.index("gout"), text.index("gout") + 4) for text in texts])
+    assert [own[0] for own in found] == ["absent", "hypothetical", "someone_else", "possible", "absent"]
+
+
 def without_short_cuts(made):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sentences, "decide_plain", lambda _, spans, *__: np.zeros(len(spans), bool))
