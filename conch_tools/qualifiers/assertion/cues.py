@@ -105,10 +105,11 @@ class CueTrie:
         """Where each symbol leads from each node, or 0."""
         wanted = nodes * self._size + symbols
         at = np.searchsorted(np.frombuffer(self._codes, np.int64), wanted, "right") - 1
-        at *= np.frombuffer(self._codes, np.int64).take(at) == wanted
+        at *= np.frombuffer(self._codes, np.int64).take(at) == wanted  # edge 0 leads nowhere
         for edge in set(at[np.frombuffer(self._targets, np.int64).take(at) == _UNMADE].tolist()):
             self._target(edge)
-        return np.frombuffer(self._targets, np.int64).take(at)
+        targets: Array = np.frombuffer(self._targets, np.int64).take(at)
+        return targets
 
     def _describe(self, tokens: list[str]) -> Array:
         """For each token, its symbol, and the node that this leads to from the root."""

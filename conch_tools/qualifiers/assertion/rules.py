@@ -51,7 +51,7 @@ class Rule(NamedTuple):
 
 
 class Meaning(NamedTuple):
-    """What one cue does to the mentions of one label: for each reach, a set of effects."""
+    """What one cue does to the mentions of one label: for each reach, a set of effects, or an array of those."""
 
     forward: Any
     clause: Any

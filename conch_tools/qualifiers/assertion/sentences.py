@@ -15,7 +15,7 @@ from conch_tools.qualifiers.assertion.rules import BITS, LabelRules, RuleSet
 from conch_tools.qualifiers.assertion.scopes import Scopes, Step
 from conch_tools.qualifiers.assertion.walk import Places, Walk
 from conch_tools.schema import PROBLEM, SOCIAL, TEST, TREATMENT, Sentence, Span
-from conch_tools.storage.matrices import Array
+from conch_tools.storage.matrices import Array, Numbering
 from conch_tools.storage.tables import column_name
 from conch_tools.text.batch import Batch
 from conch_tools.text.layout import cells
@@ -50,26 +50,8 @@ class CuedSentences:
         is_used = np.bincount(own) > 0
         sentences, self._passage = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[own]
         self._origins = batch.shifts[own] + batch.offsets[own]  # of each passage in its note
-        self._has_columns, self._in_section = np.zeros((2, len(numbers)), np.bool_)
-        led: dict[str, list[int]] = {}  # the mentions under each lead-in
-        extra: dict[tuple[str, ...], int] = {}  # the passages that the batch lacks, with their columns
-        for n, number in zip(np.searchsorted(numbers, placed).tolist(), placed, strict=True):
-            span = self._records[number]
-            if "lead_in" in span:
-                led.setdefault(span["lead_in"], []).append(n)
-            if "columns" in span:
-                self._has_columns[n] = True
-            if span.get("section") in rules.sections:
-                self._in_section[n] = True
-            if "preceding" in span or "sentence" not in span:
-                before = f"{span['preceding']} " if span.get("preceding") else ""
-                key = before + span.get("sentence", span["text"]), *span.get("columns", ())
-                self._passage[n] = extra.setdefault(key, len(sentences) + len(extra))
-                self._origins[n] = (span["sentence_start"] if "sentence" in span else span["start"]) - len(before)
-        self._lead_ins = {
-            lead_in: [extra.setdefault((line,), len(sentences) + len(extra)) for line in lead_in.split("\n")]
-            for lead_in in led
-        }
+        self._has_columns, self._in_section, self._is_led = np.zeros((3, len(numbers)), np.bool_)
+        led, extra = self._read_places(placed, len(sentences))
         others = Batch([_sentence(*key) for key in extra], batch.lexicon)
         self._arrays = pieces = PieceArrays(batch, sentences, others)
         self._events = events = rules.trie.find(pieces)
@@ -80,12 +62,30 @@ class CuedSentences:
         self._triggers = np.append(np.flatnonzero(events.is_trigger), len(events.cue))
         self._first_triggers = self._triggers[np.searchsorted(self._triggers, bounds[:-1])]
         self._has_trigger = self._first_triggers < bounds[1:]  # by passage
-        self._is_led, has_trigger = np.zeros(len(numbers), np.bool_), self._has_trigger.data
         for lead_in, lines in self._lead_ins.items():
-            if any(map(has_trigger.__getitem__, lines)):
+            if any(map(self._has_trigger.item, lines)):
                 self._is_led[led[lead_in]] = True
         self._led: dict[tuple[str, int], Found] = {}
         self._answers: dict[int, list[Answer]] = {}
+
+    def _read_places(self, placed: Sequence[int], known: int) -> tuple[dict[str, list[int]], list[tuple[str, ...]]]:
+        """Return the mentions under each lead-in, and the passages after the `known` ones, with their columns."""
+        led: dict[str, list[int]] = {}
+        extra = Numbering()
+        for n, number in zip(np.searchsorted(self._numbers, placed).tolist(), placed, strict=True):
+            span = self._records[number]
+            if "lead_in" in span:
+                led.setdefault(span["lead_in"], []).append(n)
+            if "columns" in span:
+                self._has_columns[n] = True
+            if span.get("section") in self._rules.sections:
+                self._in_section[n] = True
+            if "preceding" in span or "sentence" not in span:
+                before = f"{span['preceding']} " if span.get("preceding") else ""
+                self._passage[n] = known + extra[before + span.get("sentence", span["text"]), *span.get("columns", ())]
+                self._origins[n] = (span["sentence_start"] if "sentence" in span else span["start"]) - len(before)
+        self._lead_ins = {lead_in: [known + extra[line,] for line in lead_in.split("\n")] for lead_in in led}
+        return led, list(extra)
 
     def undecided(self) -> Iterator[Undecided]:
         """Decide the plain cases, and give each other mention that anything may bear on."""
@@ -133,15 +133,29 @@ class CuedSentences:
             strict=True,
         )
 
-    def _places(self, chosen: Array, spans: Sequence[Any]) -> Places:
+    def _places(self, chosen: Array, spans: Sequence[Span]) -> Places:
         labels, passage, is_led = self._labels[chosen].tolist(), self._passage[chosen], self._is_led[chosen]
         are_drugs = [
             label == TREATMENT and str(span.get("code")).startswith("RXNORM:")
             for label, span in zip(labels, spans, strict=True)
         ]
         rules = list(map(self._rules.for_label, labels, are_drugs))
-        shifts = self._arrays.offsets[passage] - self._origins[chosen]
-        fields = [
+        first, stop, term_first, term_stop, is_unlinked = self._extents(chosen, spans)
+        bare, ends = np.flatnonzero(term_first == term_stop), self._events.stop[self._triggers[:-1]]
+        # No concept names a part of an unlinked phrase, so it keeps the `not` of `not gaining weight`.
+        is_whole = (term_first == term_stop) | is_unlinked
+        term_first, term_stop = np.where(is_whole, first, term_first), np.where(is_whole, stop, term_stop)
+        has_cue = np.searchsorted(ends, first[bare], "right") < np.searchsorted(ends, stop[bare], "right")
+        for n in bare[has_cue].tolist():
+            term_first[n], term_stop[n] = self.scopes(passage[n], rules[n]).between_outer_cues(first[n], stop[n])
+        low, high = self._bounds[passage, 2:].T
+        low = np.where(is_led, low, np.minimum(self._first_triggers[passage], high))
+        numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
+        return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
+
+    def _extents(self, chosen: Array, spans: Sequence[Span]) -> tuple[Array, ...]:
+        """The first and the end of each span's pieces and of its term's, and whether no concept was found for it."""
+        fields = [  # in one pass, since fetching a record from memory costs more than reading it
             (
                 span["start"],
                 span.get("term_start", _NOWHERE),
@@ -151,22 +165,11 @@ class CuedSentences:
             )
             for span in spans
         ]
-        table = np.fromiter(chain.from_iterable(fields), np.intp).reshape(-1, 5).T
-        first, term_first = firsts = np.searchsorted(self._arrays.ends, table[:2] + shifts, "right")
-        stop, term_stop = np.maximum(np.searchsorted(self._arrays.starts, table[2:4] + shifts), firsts)
-        has_term = term_first < term_stop
-        # No concept names a part of an unlinked phrase, so it keeps the `not` of `not gaining weight`.
-        is_whole = ~has_term | (table[4] > 0)
-        term_first, term_stop = np.where(is_whole, first, term_first), np.where(is_whole, stop, term_stop)
-        bare, ends = np.flatnonzero(~has_term), self._events.stop[self._triggers[:-1]]
-        for n in bare[
-            np.searchsorted(ends, first[bare], "right") < np.searchsorted(ends, stop[bare], "right")
-        ].tolist():
-            term_first[n], term_stop[n] = self.scopes(passage[n], rules[n]).between_outer_cues(first[n], stop[n])
-        low, high = self._bounds[passage, 2:].T
-        low = np.where(is_led, low, np.minimum(self._first_triggers[passage], high))
-        numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
-        return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
+        table, pieces = np.fromiter(chain.from_iterable(fields), np.intp).reshape(-1, 5).T, self._arrays
+        offsets = table[:4] + pieces.offsets[self._passage[chosen]] - self._origins[chosen]
+        firsts = np.searchsorted(pieces.ends[:-2], offsets[:2], "right")  # not past the padding
+        stops = np.maximum(np.searchsorted(pieces.starts[:-2], offsets[2:]), firsts)
+        return firsts[0], stops[0], firsts[1], stops[1], table[4] > 0
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
         return Scopes(self._pieces, rules, self._bounds[passage].tolist(), is_signed)
