@@ -8,11 +8,11 @@ from typing import Any
 
 from benchmarks.accuracy import some_notes
 from benchmarks.running import DATA, NOTES, print_table, records, scores, write_jsonl
+from recipes.marks import IN_HOSPITAL_SET, read_marks
 
 KINDS = "strength", "route", "frequency", "form", "duration", "result", "site", "severity", "course", "time"
 HOSPITAL = sorted((DATA / "gold/hospital").glob("?[0-9]*.md"))
 HOSPITAL_KINDS = "strength", "route", "frequency", "result", "side"
-_MARK = re.compile("⟦([^¦⟧]*)¦([^⟧]*)⟧")  # ⟦metformin¦treatment¦strength=500 mg⟧
 
 
 def _rows() -> Iterator[list[object]]:
@@ -25,14 +25,12 @@ def _rows() -> Iterator[list[object]]:
 
 def _marked(path: Path) -> tuple[str, list[tuple[range, str, dict[str, str]]]]:
     """The note, and the place, label and fields of each mention that is not optional."""
-    marked, removed, mentions = path.read_bytes().decode(), 0, []
-    for mark in _MARK.finditer(marked):
-        label, *parts = mark[2].split("¦")
-        if "optional" not in parts:
-            place = range(mark.start() - removed, mark.start() - removed + len(mark[1]))
-            mentions.append((place, label, dict(part.split("=", 1) for part in parts if "=" in part)))
-        removed += len(mark[0]) - len(mark[1])
-    return _MARK.sub(r"\1", marked), mentions
+    text, marks = read_marks(path.read_bytes().decode(), IN_HOSPITAL_SET)
+    return text, [
+        (range(start, end), label, dict(part.split("=", 1) for part in parts if "=" in part))
+        for start, end, label, parts in marks
+        if "optional" not in parts
+    ]
 
 
 def _given(span: dict[str, Any], kind: str) -> list[str]:

@@ -3,7 +3,6 @@
 The rules were written from these notes' errors, which `--errors` lists, so new notes will score lower.
 """
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -18,11 +17,11 @@ from conch_tools.mentions.stage import Chunker
 from conch_tools.qualifiers.assertion.rules import load_rules
 from conch_tools.qualifiers.assertion.stage import assert_spans
 from conch_tools.schema import Span
+from recipes.marks import read_marks
 
 NOTES = sorted((Path(__file__).parents[1] / "corpus/invented").glob("*.txt"))
 ASSERTIONS = "hypothetical", "absent", "someone_else", "possible"
 STATUSES = "stopped", "allergy", "avoid", "current", "former", "never"
-_MARK = re.compile(r"\{([^{}]*)\|([^{}|]*)\}")
 
 
 class Fact(NamedTuple):
@@ -31,14 +30,12 @@ class Fact(NamedTuple):
 
 
 def _labelled(path: Path) -> tuple[GoldNote, list[Fact]]:
-    marked, removed, mentions, facts = path.read_text(encoding="utf-8"), 0, [], []
-    for mark in _MARK.finditer(marked):
-        label, *flags = mark[2].split()
-        mentions.append(Mention(mark.start() - removed, mark.start() - removed + len(mark[1]), label))
-        removed += len(mark[0]) - len(mark[1])
-        assertion = next((own for own in ASSERTIONS if own in flags), "present")
-        facts.append(Fact(assertion, next((own for own in STATUSES if own in flags), None)))
-    return GoldNote(path.stem, _MARK.sub(r"\1", marked), mentions), facts
+    text, marks = read_marks(path.read_text(encoding="utf-8"))
+    facts = [
+        Fact(next(filter(flags.__contains__, ASSERTIONS), "present"), next(filter(flags.__contains__, STATUSES), None))
+        for *_, flags in marks
+    ]
+    return GoldNote(path.stem, text, [Mention(start, end, label) for start, end, label, _ in marks]), facts
 
 
 def decided() -> Iterator[tuple[Fact, Fact, Span]]:

@@ -3,18 +3,17 @@
 import gzip
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from statistics import median
 
 from benchmarks.peers import PEERS, in_release_1, peer_command
 from benchmarks.running import ALL_STAGES, MTSAMPLES, ONE_CORE, TWO_CORES, print_table, run, write_jsonl
+from recipes.marks import read_marks
 
 RUNS = int(os.environ.get("RUNS", "3"))
 SAMPLE = 40  # every peer is tried on one note in so many
 FINALISTS = int(os.environ.get("FINALISTS", "2"))  # so many of the fastest there run on all the notes
-_MARK = re.compile(r"\{([^{}]*)\|[^{}|]*\}")
 
 
 def read(path: Path) -> Iterator[dict[str, str]]:
@@ -73,7 +72,7 @@ def main() -> None:
 
 def _hospital_notes() -> list[dict[str, str]]:
     paths = sorted((Path(__file__).parent.parent / "corpus/invented").glob("*patient-*.txt"))
-    return [{"id": path.stem, "text": _MARK.sub(r"\1", path.read_text(encoding="utf-8"))} for path in paths]
+    return [{"id": path.stem, "text": read_marks(path.read_text(encoding="utf-8"))[0]} for path in paths]
 
 
 if __name__ == "__main__":

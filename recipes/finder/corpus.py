@@ -1,7 +1,6 @@
 """Reads the labelled corpus, which corpus/README.md describes, and the unlabelled notes."""
 
 import gzip
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +9,10 @@ import orjson
 
 from conch_tools.formats.mentions import GoldNote, Mention
 from conch_tools.training.finder.dataset import Example, examples_of
+from recipes.marks import read_marks
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 SOURCES = "mtsamples", "visit-notes", "primock57", "medec-vignettes", "oncology-samples"
-_MARK = re.compile(r"\{([^{}]*)\|(\w+)[^{}|]*\}")
 
 Texts = Mapping[tuple[str, str], str]  # by source and id
 
@@ -45,11 +44,8 @@ def read_texts(data: Path) -> Texts:
 
 def unmarked(name: str, marked: str) -> GoldNote:
     """A note from its text with marks such as `{fever|problem absent}`."""
-    mentions, removed = [], 0
-    for mark in _MARK.finditer(marked):
-        mentions.append(Mention(mark.start() - removed, mark.start() - removed + len(mark[1]), mark[2]))
-        removed += len(mark[0]) - len(mark[1])
-    return GoldNote(name, _MARK.sub(r"\1", marked), mentions)
+    text, marks = read_marks(marked)
+    return GoldNote(name, text, [Mention(start, end, label) for start, end, label, _ in marks])
 
 
 def invented_notes() -> list[GoldNote]:
