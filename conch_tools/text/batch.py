@@ -13,7 +13,7 @@ from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.layout import BOX, cells, may_have_layout
 from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
-BATCH_SENTENCES = 2048
+BATCH_SENTENCES = 8192  # numpy's calls and cold caches cost a tenth less than at 2048; more would cost memory
 MAX_LEXICON = 130_000  # tokens and runs; a fuller one is replaced, so that memory levels off
 _INITIAL, _STOP, _SPECIES = 1, 2, 3
 _PARTS_OF_SPECIES = re.compile(r"([A-Z]$)|(\.$)|([a-z]{4})")
