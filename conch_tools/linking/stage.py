@@ -51,6 +51,7 @@ class Linker:
             from conch_tools.linking.site_terms import SiteTerms
 
             self._site_terms = SiteTerms(site_names, self._terms, index.language)
+        self.needs_every_sentence = self._site_terms is not None or not self.takes_finder  # even one without a span
         allows = self._wanted.allows if self._wanted.restricts_concepts else None
         self._ranker = Ranker(index, self._terms, allows, settings.exhaustive)
         keep_all = self._wanted if settings.keep_all else None

@@ -11,7 +11,7 @@ from conch_tools.pipeline.stages import RECORD_CHARACTERS, Stages, ends_note
 from conch_tools.pipeline.workers import Lost, Workers
 from conch_tools.schema import PAUSE, Note, Sentence, Span
 
-TASK_CHARACTERS = 100_000  # a tenth of a second's work
+TASK_CHARACTERS = 500_000  # about a batch of sentences, and half a second's work
 
 
 class Task(NamedTuple):

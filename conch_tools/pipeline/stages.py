@@ -9,7 +9,6 @@ from conch_tools.index.compose import compose
 from conch_tools.index.default import open_index
 from conch_tools.index.vectors.models import Composition, Method
 from conch_tools.linking.stage import Linker
-from conch_tools.mentions.patterns import PatternFinder
 from conch_tools.mentions.settings import FinderSettings
 from conch_tools.mentions.stage import Chunker, Finder, chunk
 from conch_tools.pipeline.settings import Settings
@@ -34,7 +33,7 @@ class Stages:
         self._falls_back = find.uses_network and not self._linker.takes_finder
         if self._falls_back and find.finder:
             raise UsageError("--finder needs an English index with the default labels, and no --labeller")
-        self._chunker = Chunker(find, PatternFinder() if self._falls_back else _tagger(find))
+        self._chunker = Chunker(find, _patterns() if self._falls_back else _tagger(find))
         self._tokenizer = Tokenizer()
         self._rules = load_rules(settings.rules)
         self._qualifier = Qualifier(settings.attribute_words)
@@ -75,6 +74,12 @@ class Stages:
         if self.index.method is Method.NAMES:
             _ = self.index.graph
         gc.freeze()
+
+
+def _patterns() -> Finder:
+    from conch_tools.mentions.patterns import PatternFinder
+
+    return PatternFinder()
 
 
 def _tagger(settings: FinderSettings) -> Finder | None:
