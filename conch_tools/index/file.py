@@ -2,12 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
-from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgpack
 import numpy as np
@@ -130,11 +129,11 @@ class Index:
         firsts = np.asarray(self._first_names)
         return firsts[concepts], firsts[concepts + 1] - firsts[concepts]
 
-    def labels_and_types(self, concepts: Array) -> Iterator[tuple[str | None, tuple[str, ...]]]:
-        """Without keeping the concepts, since most that a search meets are never linked."""
+    def concept_fields(self, concepts: Array) -> list[tuple[Any, ...]]:
+        """Those of a Concept after its number. They are not kept, since most that a search meets are never linked."""
         unpacker = msgpack.Unpacker(use_list=False)
         unpacker.feed(b"".join(self._concepts.each(concepts)))
-        return map(itemgetter(2, 3), unpacker)
+        return list(unpacker)
 
     def names_of(self, concept: Concept) -> list[str]:
         return list(map(self._names.string, range(*self._first_names[concept.number : concept.number + 2])))

@@ -18,7 +18,7 @@ from conch_tools.storage.matrices import Array, Floats, nearest_rows, unit
 
 SEARCH_BREADTH = 56
 _EXHAUSTIVE_NODES = 2048  # so small a graph is quicker to read whole
-_AT_ONCE = 1024  # queries
+_AT_ONCE = 256  # queries, whose products with the entries then stay in the processor's cache
 _BLOCK_ROWS = 1 << 14
 _LARGEST = 127
 _EXACT = 1 << 24  # float32 holds every whole number up to this

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from conch_tools import data
 from conch_tools.index.file import Index
@@ -32,12 +31,15 @@ _BEFORE_ITEM = (", ", "/", "& ", *(f"{word} " for word in CONJUNCTIONS))
 _FIRST_ITEM = re.compile(rf"((?:\b[\w-]+ ){{1,2}})[\w-]+(?:, [\w-]+)*(?:{_AND}|, )$")  # before `C`: `hepatitis B and `
 
 
-@cache
-def _cues() -> dict[str, list[tuple[str, str]]]:
+def _read_cues() -> dict[str, list[tuple[str, str]]]:
     cues: dict[str, list[tuple[str, str]]] = {}
     for word, sense, pattern in data.rows("sense-cues.tsv"):
         cues.setdefault(word.lower(), []).append((sense, pattern))
     return cues
+
+
+_CUES = _read_cues()
+_IDIOMATIC = frozenset(word for word, cues in _CUES.items() if any(sense == IDIOM for sense, _ in cues))
 
 
 def _around(span: Span) -> tuple[str, str]:
@@ -46,13 +48,8 @@ def _around(span: Span) -> tuple[str, str]:
     return sentence[max(start - REACH, 0) : start], sentence[end : end + REACH]
 
 
-@cache
-def _idiomatic() -> frozenset[str]:
-    return frozenset(word for word, cues in _cues().items() if any(sense == IDIOM for sense, _ in cues))
-
-
 def has_cues(text: str) -> bool:
-    return (lower := text.lower()) in _cues() or not _idiomatic().isdisjoint(lower.split())
+    return (lower := text.lower()) in _CUES or not _IDIOMATIC.isdisjoint(lower.split())
 
 
 def follows_title(span: Span) -> bool:
@@ -68,7 +65,7 @@ def cued_sense(span: Span) -> str | None:
     for word in WORD.finditer(text) if "senses" in span or has_cues(text) else ():
         place = f"{before}{text[: word.start()]}@{text[word.end() :]}{after}"
         place = f"{span.get('section') or ''} | {span.get('lead_in', '')} {place}"
-        for sense, pattern in _cues().get(word[0].lower(), ()):
+        for sense, pattern in _CUES.get(word[0].lower(), ()):
             if (sense != NO_MENTION or word[0] == text) and re.search(pattern, " ".join(place.lower().split())):
                 return NO_MENTION if sense == IDIOM else sense
     return None

@@ -1,11 +1,7 @@
 """Exact look-up of the terms inside a phrase."""
 
-from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import islice
 from typing import NamedTuple
-
-import numpy as np
 
 from conch_tools import data
 from conch_tools.index.file import Index, Name
@@ -15,7 +11,6 @@ from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.roles import Roles
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL
 from conch_tools.storage.caches import Memo
-from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
@@ -54,6 +49,10 @@ def _bag(name: str) -> str:
     return name_key(sorted(words(name)), ENGLISH)
 
 
+def may_mislead(concept_name: str) -> bool:
+    return concept_name.lower() in _misleading()
+
+
 def misleads(name: Name) -> bool:
     """MeSH files `Kidney Scarring` under Glomerulonephritis, but a note means no such thing by it."""
     names = _misleading().get(name.concept.name.lower())
@@ -70,21 +69,11 @@ class TermFinder:
         self._tables = {own["name"].split(".")[0].upper() for own in inputs if own["format"] == "table"}
         self._may_be_name, self._found = index.keys.may_have, Memo(self._look_up, CACHED_TERMS)
 
-    def learn(self, spelt: Sequence[tuple[str, ...]], names: Array, bounds: Array) -> None:
-        """Take note of many runs of words, each with the names from its bound on, so that `at` need not seek them."""
-        self._found.make_room()
-        new = {own: n for n, own in enumerate(spelt) if own not in self._found}
-        some = np.array(list(new.values()), np.intp)
-        sizes = np.diff(bounds, append=len(names))[some]
-        found = iter(self._index.names(names[ranges(bounds[some], sizes)]))
-        for own, size in zip(new, sizes.tolist(), strict=True):
-            self._found[own] = self._chosen(own, list(islice(found, size)))
-
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
-        names, overridden, cased = self._found.get(chosen := phrase.words[start:end]) or _NO_NAMES
-        if not names and (self._may_be_name(key := " ".join(phrase.keys[start:end])) or key in self._overrides):
-            names, overridden, cased = self._found[chosen]
+        key, names = " ".join(phrase.keys[start:end]), None
+        if self._may_be_name(key) or key in self._overrides:
+            names, overridden, cased = self._found[chosen := phrase.words[start:end]]
         if not names:
             if end - start < 4 or not end - 1 > (after := phrase.unit_end + 1) > start + 1:
                 return None
@@ -96,7 +85,7 @@ class TermFinder:
             written = "".join(phrase.written[start:end])
             names = [name for name in names if self._fits_case(written, name.text, shouted)]
             if not names and overridden:
-                names, overridden = self._indexed(chosen, self._index.named(chosen)), False
+                names, overridden = self._indexed(chosen), False
                 names = [name for name in names if self._fits_case(written, name.text, shouted)]
         return Term(start, end, names, overridden) if names else None
 
@@ -130,16 +119,13 @@ class TermFinder:
         return terms
 
     def _look_up(self, chosen: tuple[str, ...]) -> tuple[list[Name], bool, bool]:
-        return self._chosen(chosen, self._index.named(chosen))
-
-    def _chosen(self, chosen: tuple[str, ...], named: list[Name]) -> tuple[list[Name], bool, bool]:
         """The names that some words stand for, whether an override says so, and whether letter case matters."""
         overridden = self._overrides.get(name_key(chosen, self._index.language)) if self._overrides else None
-        names = overridden or self._indexed(chosen, named)
+        names = overridden or self._indexed(chosen)
         return (names, bool(overridden), any(is_acronym(name.text) for name in names)) if names else _NO_NAMES
 
-    def _indexed(self, chosen: tuple[str, ...], named: list[Name]) -> list[Name]:
-        names = [name for name in named if not misleads(name)]
+    def _indexed(self, chosen: tuple[str, ...]) -> list[Name]:
+        names = [name for name in self._index.named(chosen) if not misleads(name)]
         if len(names) < 2:
             return names
         # A name spelt the same outranks one that differs by a plural: `glasses` are not glass.

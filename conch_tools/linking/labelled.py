@@ -24,6 +24,7 @@ from conch_tools.text.phrases import DETERMINERS, WORDS
 from conch_tools.text.words import words
 
 CACHED_PHRASES = 40_000
+AT_ONCE = 5000  # new phrases, which bounds the size of their arrays
 MAX_SHARING_WORDS = 2  # of an item that may share the words of another in its list
 MAX_BARE_WORDS = 3  # of a finding that may take its site from nearby
 SURE = 0.9  # a link of this score, to a name of several words, needs no site
@@ -108,7 +109,7 @@ class LabelledRoute:
     def _by_plain_phrase(self, phrases: Sequence[_Phrase]) -> list[Known]:
         vectors = unusual_vectors([_key(own) for own in phrases if own[2]], self._index.vectors)
         plain = [self._made_plain(own, vectors.get(_key(own)) if vectors else None) for own in phrases]
-        return look_up_all(self._plain, plain, self._work_out)
+        return look_up_all(self._plain, plain, self._work_out, AT_ONCE)
 
     def _made_plain(self, phrase: _Phrase, vector: str | None) -> _Phrase:
         text, label, _, shorthand = phrase

@@ -33,22 +33,18 @@ def exact_links(phrase: Phrase, term: Term) -> list[Link]:
         return [Link(term.names[0], 1.0, "override", term.start, term.end)]
     start, end, names, _ = term
     abbreviated = True in phrase.expanded[start:end]
-    left_out = max(0, 1 - (end - start) / (len(phrase.words) - phrase.core))
-    score = 1 - PART_OF_PHRASE * left_out - ABBREVIATED * abbreviated
-    match = "abbreviation" if abbreviated else "exact"
-    if len(names) == 1:
-        return [Link(names[0], _rounded(score), match, start, end)]
+    match, size = "abbreviation" if abbreviated else "exact", len(phrase.words) - phrase.core
     labels = [name.concept.label for name in names]
     return [
-        Link(name, _rounded(score - AMBIGUOUS * (labels.count(label) > 1)), match, start, end)
+        Link(name, exact_score(end - start, size, abbreviated, labels.count(label) > 1), match, start, end)
         for name, label in zip(names, labels, strict=True)
     ]
 
 
 @cache
-def _rounded(score: float) -> float:
-    """There are few scores, and rounding one takes as long as the rest of its link."""
-    return round(score, 3)
+def exact_score(named: int, size: int, abbreviated: bool = False, ambiguous: bool = False) -> float:
+    """For a name of so many of a phrase's words."""
+    return round(1 - PART_OF_PHRASE * max(0, 1 - named / size) - ABBREVIATED * abbreviated - AMBIGUOUS * ambiguous, 3)
 
 
 def vector_links(found: Iterable[tuple[float, Name, int, int]]) -> list[Link]:

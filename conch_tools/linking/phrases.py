@@ -18,25 +18,25 @@ Offsets = list[tuple[int, int]]
 class Phrase:
     """What few phrases are asked for is worked out only then."""
 
-    __slots__ = ("_english", "_expansion", "_keys", "_offsets", "core", "expanded", "head", "text", "words")
+    __slots__ = ("_english", "_keys", "_offsets", "core", "expanded", "head", "source", "text", "words")
 
     def __init__(self, text: str, spelt: tuple[str, ...], head: int, expansion: str | None, english: bool) -> None:
         self.text, self.words, self.head, self._english = text, spelt, head, english
         self._offsets: Offsets | None = None
         self._keys: tuple[str, ...] = ()
-        self._expansion = ""
+        self.source = text  # what the words were read from: the text, or its expansion
         self.expanded: Sequence[bool] = ()  # for each word, if any is
         if expansion and (longer := written_words(expansion)[:MAX_WORDS]):
             head_start = self.offsets[head][0]
             self._offsets, self.expanded = _aligned(self.written, self.offsets, longer)
-            self._expansion, self.words = expansion, tuple(map(lower, longer))
+            self.source, self.words = expansion, tuple(map(lower, longer))
             self.head = max(self.words_before(head_start + 1) - 1, 0)
         # The first word after any determiner or possessor.
         self.core = self._core() if english and self.head and self.words[0] in _BEFORE_CORE else 0
 
     @property
     def written(self) -> list[str]:
-        return written_words(self._expansion or self.text)[:MAX_WORDS]
+        return written_words(self.source)[:MAX_WORDS]
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -38,9 +38,9 @@ def to_compare(requests: Requests, tables: Tables) -> Compared:
     places = places + requests.cores[:, None]
     reached = (places <= requests.heads[:, None]) & (np.arange(MAX_WORDS) < texts.sizes[:, None])
     vectors = tables.sums(texts.words, tables.words.weights[texts.words])
-    labels = np.array([tables.label_numbers.get(own[2], ANY_LABEL) for own in requests.each])
+    heads, labels = np.maximum(reached.sum(axis=1) - 1, 0), requests.labels
     roles = np.array([tables.role_numbers.get(own[2], -1) for own in requests.each])
-    return Compared(texts, places, np.maximum(reached.sum(axis=1) - 1, 0), vectors, labels, roles)
+    return Compared(texts, places, heads, vectors, labels, roles)
 
 
 class Pooler:

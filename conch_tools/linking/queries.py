@@ -46,15 +46,15 @@ def key_of(span: Span, joint: int = 0) -> Key:
 
 def read_query(key: Key, terms: TermFinder, english: bool, sense: int = 0) -> Query | None:
     """The phrase as spelt out, unless a site has overridden it, or only its common shorthand is a name."""
+    spelt = query_as(key, key.expansions[sense], terms, english) if key.expansions else None
+    if spelt and spelt.term and len(key.expansions) == 1 and not terms.has_overrides:
+        return spelt
     literal = query_as(key, None, terms, english)
-    if not key.expansions or (literal and literal.term and literal.term.overridden):
+    if not spelt or (literal and literal.term and literal.term.overridden):
         return literal
-    if key.shorthand and literal and literal.term and literal.is_exact and len(literal.phrase.words) > 1:
-        if len(key.expansions) > 1:  # MS Contin
-            return literal
-    spelt = query_as(key, key.expansions[sense], terms, english)
-    if spelt is None or (key.shorthand and literal and literal.term and not spelt.term and len(key.expansions) == 1):
-        return literal
+    if key.shorthand and literal and literal.term:
+        is_a_name = literal.is_exact and len(literal.phrase.words) > 1  # MS Contin
+        return literal if (is_a_name if len(key.expansions) > 1 else not spelt.term) else spelt
     return spelt
 
 

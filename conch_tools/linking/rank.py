@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from conch_tools import data
-from conch_tools.index.file import Concept, Index
+from conch_tools.index.file import Concept, Index, Name
 from conch_tools.linking.exact import TermFinder, likelihood, misleads
 from conch_tools.linking.features import label_features, paired_words, word_features
 from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.pairing import pair_off
-from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.pool import NODES, Compared, Pooler, to_compare
 from conch_tools.linking.requests import Pool, Request, Requests, read_requests
 from conch_tools.linking.rewordings import rewordings
@@ -32,6 +31,7 @@ REWORDED = 0.85  # the score of a name for the phrase in plainer words
 MAX_SCORE = 0.97  # so that a name spelt out in full scores more
 MOST_CHILDREN = 30  # a concept with more is no likelier for it
 SEARCHED_AT_ONCE = 16_000  # nodes, for --all and --top
+PREDICTED_AT_ONCE = 512  # names, whose arrays then stay in the processor's cache
 _GRID = 2.0**16
 
 
@@ -103,41 +103,28 @@ class Ranker:
         described = self.describe(phrases, pool)
         order, scores = self._order(pool, described, least)
         by_words, is_inside = described.by_words, pool.end > 0
-        is_doubtful = np.where(
-            is_inside,
-            described.is_acronym | self._terms.has_overrides,
-            (least > 0) & (~by_words["adds nothing"] | by_words["negation differs"]),
+        may_contradict = (least > 0) & (~by_words["adds nothing"] | by_words["negation differs"])
+        is_doubtful = np.where(is_inside, described.is_acronym | self._terms.has_overrides, may_contradict)
+        is_doubtful |= self.tables.concepts(pool.concepts).may_mislead
+
+        def holds(row: int) -> bool:
+            name, owner = self._index.name(pool.names.item(row)), pool.owners.item(row)
+            if is_inside[row]:
+                return not misleads(name) and self._is_written(
+                    requests.each[owner], name, *(own.item(row) for own in pool[3:])
+                )
+            ours, theirs = self.tables.spelt(phrases.texts, owner), self.tables.spelt(described.names, row)
+            return not misleads(name) and not (may_contradict[row] and contradicts(ours, theirs))
+
+        taken = _first_that_hold(order, pool.owners, described.groups, count, is_doubtful, holds)
+        columns = (
+            column[taken].tolist() for column in (pool.owners, is_inside, scores, described.first, described.end)
         )
-        columns = pool.owners, is_inside, is_doubtful, scores, described.first, described.end
-        wanted, is_taken = np.full(len(found), count), np.zeros(len(pool.owners), np.bool_)
-        while len(order):  # each round tries the best name that is left for each request
-            is_best = np.diff(pool.owners[order], prepend=-1) > 0
-            tried, order, taken = order[is_best], order[~is_best], []
-            rows = zip(
-                tried.tolist(),
-                self._index.names(pool.names[tried]),
-                *(own[tried].tolist() for own in columns),
-                strict=True,
+        for name, owner, inside, score, first, end in zip(self._index.names(pool.names[taken]), *columns, strict=True):
+            is_spelt_out = inside and True in requests.each[owner][0].expanded[first:end]
+            found[owner].append(
+                Link(name, score, "abbreviation" if is_spelt_out else "exact" if inside else "vector", first, end)
             )
-            for row, name, owner, inside, doubtful, score, first, end in rows:
-                phrase, shouted, _, _ = requests.each[owner]
-                if doubtful and inside and not self._is_written(phrase, first, end, shouted, name.concept.number):
-                    continue
-                if (
-                    doubtful
-                    and not inside
-                    and contradicts(self.tables.spelt(phrases.texts, owner), self.tables.spelt(described.names, row))
-                ):
-                    continue
-                if not misleads(name):
-                    match = (
-                        "vector" if not inside else "abbreviation" if True in phrase.expanded[first:end] else "exact"
-                    )
-                    found[owner].append(Link(name, score, match, first, end))
-                    taken.append(row)
-            wanted[pool.owners[taken]] -= 1
-            is_taken[described.groups[taken]] = True
-            order = order[(wanted[pool.owners[order]] > 0) & ~is_taken[described.groups[order]]]
         return found
 
     def describe(self, phrases: Compared, pool: Pool) -> Description:
@@ -182,10 +169,27 @@ class Ranker:
         keys = -ranks[likely], pool.end[likely] == 0, -of_concepts[described.groups[likely]], pool.owners[likely]
         return likely[np.lexsort(keys)], np.minimum(chances, MAX_SCORE).astype(float).round(3)
 
-    def _is_written(self, phrase: Phrase, first: int, end: int, shouted: bool, concept: int) -> bool:
+    def _is_written(self, request: Request, name: Name, first: int, end: int) -> bool:
         """Whether those words name the concept, given their letter case and the site's overrides."""
-        term = self._terms.at(phrase, first, end, shouted)
-        return term is not None and any(name.concept.number == concept for name in term.names)
+        term = self._terms.at(request[0], first, end, request[1])
+        return term is not None and any(own.concept.number == name.concept.number for own in term.names)
+
+
+def _first_that_hold(
+    order: Array, owners: Array, groups: Array, count: int, is_doubtful: Array, holds: Callable[[int], bool]
+) -> Array:
+    """Of each owner's rows, in this order, the first `count` of different groups. A doubtful one must pass a check."""
+    wanted, is_taken, taken = np.full(owners[-1] + 1, count), np.zeros(len(groups), np.bool_), [order[:0]]
+    while len(order):  # each round tries the first row that each owner has left
+        is_first = np.diff(owners[order], prepend=-1) > 0
+        tried, order = order[is_first], order[~is_first]
+        passes = ~is_doubtful[tried]
+        passes[~passes] = list(map(holds, tried[~passes].tolist()))
+        taken.append(tried[passes])
+        wanted[owners[taken[-1]]] -= 1
+        is_taken[groups[taken[-1]]] = True
+        order = order[(wanted[owners[order]] > 0) & ~is_taken[groups[order]]]
+    return np.concatenate(taken)
 
 
 def predict(weights: dict[str, Array], rows: Floats) -> tuple[Floats, Floats]:
@@ -193,11 +197,13 @@ def predict(weights: dict[str, Array], rows: Floats) -> tuple[Floats, Floats]:
 
     All are rounded to 16 binary places, so that no sum is rounded. BLAS would round a row by its place in the batch.
     """
-    hidden = _on_grid(weights["hidden"].T) @ _on_grid(rows.T)
-    hidden *= 1 / _GRID
-    hidden += _on_grid(weights["hidden_bias"])[:, None]
-    np.rint(np.maximum(hidden, 0, out=hidden), out=hidden)
-    output = _on_grid(weights["output"].T) @ hidden / _GRID**2 + weights["output_bias"][:, None]
+    first, bias, second = (_on_grid(weights[name].T) for name in ("hidden", "hidden_bias", "output"))
+    output = np.empty((2, len(rows)))
+    for start in range(0, len(rows), PREDICTED_AT_ONCE):
+        hidden = first / _GRID @ _on_grid(rows[start : start + PREDICTED_AT_ONCE].T)
+        hidden += bias[:, None]
+        output[:, start : start + PREDICTED_AT_ONCE] = second @ np.rint(np.maximum(hidden, 0, out=hidden), out=hidden)
+    output = output / _GRID**2 + weights["output_bias"][:, None]
     ranks, odds = output.clip(-30, 30).astype(np.float32)
     return ranks, 1 / (1 + np.exp(-odds))
 

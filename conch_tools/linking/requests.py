@@ -1,15 +1,16 @@
 """Phrases that are to be linked, as arrays: their words, and the runs of those that are names."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from conch_tools.index.file import Index
 from conch_tools.linking.exact import Term, TermFinder
+from conch_tools.linking.pairing import QUALIFIER
 from conch_tools.linking.phrases import Phrase
-from conch_tools.linking.tables import DETERMINER, LIGHT, Tables
+from conch_tools.linking.tables import ANY_LABEL, DETERMINER, NUMBER, Tables
 from conch_tools.storage.matrices import Array, Floats, ranges
 from conch_tools.storage.packed import encoded_key_hashes
 
@@ -41,6 +42,7 @@ class Pool(NamedTuple):
 
 class Requests(NamedTuple):
     each: Sequence[Request]
+    labels: Array  # their numbers
     cores: Array  # the positions of their first words after any determiner
     heads: Array
     sizes: Array  # from the core on
@@ -52,22 +54,27 @@ class Requests(NamedTuple):
         named = self.named.where(chosen[self.named.owners])
         named = named._replace(owners=np.cumsum(chosen)[named.owners] - 1)
         each, words = list(compress(self.each, chosen.tolist())), self.words[np.repeat(chosen, self.sizes)]
-        return Requests(each, self.cores[chosen], self.heads[chosen], self.sizes[chosen], words, named)
+        return Requests(
+            each, self.labels[chosen], self.cores[chosen], self.heads[chosen], self.sizes[chosen], words, named
+        )
 
 
 def read_requests(each: Sequence[Request], index: Index, tables: Tables) -> Requests:
     """For one request or more. The result is good until the next call."""
     tables.make_room()
-    phrases = [request[0] for request in each]
-    cores, heads = np.array([own.core for own in phrases]), np.array([own.head for own in phrases])
-    words, sizes = tables.rows([own.words[own.core :] for own in phrases])
+    facts = [
+        (tables.label_numbers.get(label, ANY_LABEL), own.core, own.head, len(own.words)) for own, _, label, _ in each
+    ]
+    labels, cores, heads, ends = np.fromiter(chain.from_iterable(facts), np.intp).reshape(-1, 4).T
+    (words, counts), sizes = tables.rows([request[0].source for request in each]), ends - cores
+    words = words[ranges(np.cumsum(counts) - counts + cores, sizes)]
     owners, places = np.repeat(np.arange(len(sizes)), sizes), ranges(cores, sizes)
     starts, lengths, hashes = _runs(tables.words.name_keys[words], (cores + sizes)[owners] - places)
     found, names = index.keys.find(hashes)
     order = np.argsort(starts[found] * LONGEST_RUN - lengths[found], kind="stable")
     starts, lengths, names = starts[found[order]], lengths[found[order]], names[order]
     named = Pool(owners[starts], names, index.concepts_of(names), places[starts], places[starts] + lengths)
-    return Requests(each, cores, heads, sizes, words, named)
+    return Requests(each, labels, cores, heads, sizes, words, named)
 
 
 def _runs(keys: Array, left: Array) -> tuple[Array, Array, Array]:
@@ -84,24 +91,15 @@ def _runs(keys: Array, left: Array) -> tuple[Array, Array, Array]:
 
 def full_terms(requests: Requests, tables: Tables, terms: TermFinder) -> Iterator[tuple[int, Term]]:
     """Each phrase's longest term that leaves out at most qualifiers and numbers, with the phrase's number."""
-    each, cores, heads, sizes, words, named = requests
-    flags, places, bounds = tables.words.flags[words], ranges(cores, sizes), np.cumsum(sizes) - sizes
-    telling = np.where(flags & LIGHT, np.repeat(heads, sizes), places)
+    each, _, cores, heads, sizes, words, named = requests
+    flags, bounds = tables.words.flags[words], np.cumsum(sizes) - sizes
+    telling = np.where(flags & (QUALIFIER | NUMBER), np.repeat(heads, sizes), ranges(cores, sizes))
     firsts, lasts = np.minimum.reduceat(telling, bounds), np.maximum.reduceat(telling, bounds)
-    full = named.where((named.first <= firsts[named.owners]) & (named.end > lasts[named.owners]))
-    runs = np.flatnonzero(np.diff(full.owners << 16 | full.first << 8 | full.end, prepend=-1))
-    owners, starts, ends = (column[runs].tolist() for column in (full.owners, full.first, full.end))
-    terms.learn([each[n][0].words[a:b] for n, a, b in zip(owners, starts, ends, strict=True)], full.names, runs)
-    # Other terms than those runs: a long one, an override, and one with or without a determiner.
-    is_open = (
-        (sizes > LONGEST_RUN) | terms.has_overrides | (cores > 0) | np.logical_or.reduceat(flags & DETERMINER, bounds)
-    )
-    some = np.flatnonzero(is_open)
+    # Most have none. It is one of `named`, unless it is long, an override, or has or lacks a determiner.
+    may_have = (sizes > LONGEST_RUN) | terms.has_overrides | (cores > 0)
+    may_have |= np.logical_or.reduceat(flags & DETERMINER, bounds)
+    may_have[named.owners[(named.first <= firsts[named.owners]) & (named.end > lasts[named.owners])]] = True
+    some = np.flatnonzero(may_have)
     for n, first, last in zip(some.tolist(), firsts[some].tolist(), lasts[some].tolist(), strict=True):
         if term := terms.across(each[n][0], first + 1, last + 1, each[n][1]):
-            yield n, term
-    is_done = is_open.tolist()
-    for n, start, end in zip(owners, starts, ends, strict=True):
-        if not is_done[n] and (term := terms.at(each[n][0], start, end, each[n][1])):
-            is_done[n] = True
             yield n, term

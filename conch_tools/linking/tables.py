@@ -1,7 +1,7 @@
 """What the ranker needs to know of each word, name and concept that it meets, worked out once and kept in arrays."""
 
 from collections.abc import Sequence
-from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +9,26 @@ import numpy as np
 from conch_tools.index.file import Index
 from conch_tools.index.names import is_acronym, word_keys
 from conch_tools.index.semantic_types import BODY_PARTS, groups
+from conch_tools.linking.exact import may_mislead
 from conch_tools.linking.pairing import ABNORMAL, MAX_WORDS, QUALIFIER, SITE, STEPS, UNKNOWN, pair_off
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.spelling import NUMERALS, is_negating, poles
 from conch_tools.schema import ENGLISH, ROLES, UNTYPED_LABEL
-from conch_tools.storage.caches import Memo, NumberedRowCache, RowCache
-from conch_tools.storage.matrices import Array, Floats, ranges, unit
+from conch_tools.storage.caches import Memo, NumberedRowCache, Rows
+from conch_tools.storage.matrices import Array, Floats, Numbering, ranges, unit
 from conch_tools.storage.packed import key_hashes
 from conch_tools.text.phrases import DETERMINERS, FUNCTION_WORDS, WORDS
-from conch_tools.text.words import words
+from conch_tools.text.scanning import Runs
+from conch_tools.text.words import WORD, lower
 
 CAPACITY = 60_000
 KINDS = (*ROLES, "ANAT", "LIVB", "CHEM", "PHYS", "other")  # a role or, for a concept without one, a semantic group
 NO_LABEL, ANY_LABEL = -1, -2  # the numbers of no label, and of one that rules nothing out
-# More flags of a word. A light one is a qualifier or a number.
-MARK, NEGATING, LIGHT, DETERMINER, _SKIPPED, _CONTRACTED, _COMPOUNDING = (ABNORMAL << n for n in range(1, 8))
+# More flags of a word.
+MARK, NEGATING, NUMBER, DETERMINER, _SKIPPED, _CONTRACTED, _COMPOUNDING = (ABNORMAL << n for n in range(1, 8))
 
 _LISTED = {
-    QUALIFIER | LIGHT: WORDS["qualifiers"],
+    int(QUALIFIER): WORDS["qualifiers"],
     int(ABNORMAL): WORDS["abnormal"],
     _SKIPPED: FUNCTION_WORDS | WORDS["copulas"] | WORDS["contracted"],
     DETERMINER: DETERMINERS,
@@ -66,6 +68,7 @@ class Concepts(NamedTuple):
     kinds: Array
     is_site: Array
     children: Array
+    may_mislead: Array
 
 
 class Tables:
@@ -81,22 +84,31 @@ class Tables:
 
     def _start_afresh(self) -> None:
         """Names hold rows of words, so the two tables fill up and are emptied together."""
-        self._words = RowCache(self._describe_words, 2 * CAPACITY)
+        self._numbers, self._words, self._described = Numbering(), Rows(self._describe_words, CAPACITY), 0
+        self._numbers.update((word, row) for row, word in enumerate(_FIRST_WORDS))
+        self._runs = Runs(_words_of_run, self._numbers.__getitem__)
         self._names = NumberedRowCache(self._describe_names, CAPACITY, self._index.name_count)
 
     def make_room(self) -> None:
         """Rows of words are good until this is called."""
-        if len(self._words) > CAPACITY:
+        if max(len(self._numbers), len(self._runs)) > CAPACITY:
             self._start_afresh()
 
     @property
     def words(self) -> Words:
         return Words(*self._words.tables)
 
-    def rows(self, spelt: Sequence[Sequence[str]]) -> tuple[Array, Array]:
+    def rows(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The rows of some texts' words, text after text, and how many each text has."""
-        rows = self._words.rows(list(chain(_FIRST_WORDS, *spelt)))[len(_FIRST_WORDS) :]
-        return rows, np.fromiter(map(len, spelt), np.intp, len(spelt))
+        rows, starts, _ = self._runs.split("\n".join(texts))
+        self._describe_new_words()
+        ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1)
+        return rows, np.diff(np.searchsorted(starts, ends), prepend=0)
+
+    def _describe_new_words(self) -> None:
+        if len(self._numbers) > self._described:
+            self._words.fill(self._described, self._numbers.since(self._described))
+            self._described = len(self._numbers)
 
     def names(self, numbers: Array) -> tuple[Texts, Array]:
         """The names, and whether each is an acronym."""
@@ -135,7 +147,8 @@ class Tables:
             joined = self.words.texts[rows[at]] + self.words.texts[rows[at + 1]]
             known = np.flatnonzero(self._index.vectors.rows(joined.tolist()) >= 0)
             known = known[np.diff(owners[at[known]], prepend=-1) > 0]
-            rows[at[known]], rows[at[known] + 1] = 0, self._words.rows(joined[known].tolist())
+            rows[at[known]], rows[at[known] + 1] = 0, list(map(self._numbers.__getitem__, joined[known]))
+            self._describe_new_words()
         return rows
 
     def _spellings(self, rows: Array, owners: Array) -> Array:
@@ -155,11 +168,13 @@ class Tables:
 
     def _describe_names(self, numbers: Array) -> list[Array]:
         names = self._index.name_texts(numbers)
-        return [*self.texts(*self.rows(list(map(words, names))))[0], np.fromiter(map(is_acronym, names), np.bool_)]
+        return [*self.texts(*self.rows(names))[0], np.fromiter(map(is_acronym, names), np.bool_)]
 
     def _describe_concepts(self, numbers: Array) -> list[Array]:
-        labels, kinds, sites = np.array(list(map(self._kind, self._index.labels_and_types(numbers))), np.int32).T
-        return [labels, kinds, sites > 0, self._index.hierarchy.link_counts(numbers.astype(np.int32))]
+        concepts = self._index.concept_fields(numbers)
+        labels, kinds, sites = np.array(list(map(self._kind, map(itemgetter(2, 3), concepts))), np.int32).T
+        misleading = np.fromiter(map(may_mislead, map(itemgetter(1), concepts)), np.bool_)
+        return [labels, kinds, sites > 0, self._index.hierarchy.link_counts(numbers.astype(np.int32)), misleading]
 
     def _describe_kind(self, label_and_types: tuple[str | None, Sequence[str]]) -> tuple[int, int, bool]:
         label, types = label_and_types
@@ -180,7 +195,7 @@ class Tables:
             owners = owners[self.concepts(index.concepts_of(names)).is_site]
             flags[owners[sizes[owners] >= _SHORTEST_SITE]] |= SITE
         flags[[len(key) == 1 or not (key.isalpha() or not key) for key in keys]] |= MARK
-        flags[[word[:1].isdigit() for word in spelt]] |= LIGHT
+        flags[[word[:1].isdigit() for word in spelt]] |= NUMBER
         flags[list(map(is_negating, spelt))] |= NEGATING
         for flag, listed in _LISTED.items():
             flags[np.fromiter(map(listed.__contains__, spelt), np.bool_, len(spelt))] |= flag
@@ -195,3 +210,9 @@ class Tables:
             np.array(list(map(str.encode, spelt)), "S8").view(">u8").astype(np.uint64),
             np.array(list(map(str.encode, name_keys)), object),
         ]
+
+
+def _words_of_run(run: str) -> list[tuple[str, int, int]]:
+    return (
+        [(lower(run), 0, len(run))] if run.isalpha() else [(lower(own[0]), *own.span()) for own in WORD.finditer(run)]
+    )
