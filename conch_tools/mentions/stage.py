@@ -42,8 +42,7 @@ class Chunker:
                 batch.take_given_tokens()
             self.abbreviations.mark(batch, defined)
             spans = self.finder.find(batch)
-            shared = {"finder": True} if self.finder.is_network else {}
-            yield Mentions(batch, spans, span_records(batch, spans, **shared))
+            yield Mentions(batch, spans, span_records(batch, spans, finder=self.finder.is_network))
 
 
 def _finder(settings: FinderSettings) -> Finder:
@@ -91,7 +90,9 @@ def _with_placeholders(mentions: Mentions) -> tuple[Spans, list[Span]]:
     batch, spans, _ = mentions
     bare = np.flatnonzero(np.bincount(spans.sentence, minlength=len(batch.sentences)) == 0)
     empty = Spans(bare, batch.offsets[bare], batch.offsets[bare], batch.bounds[bare], batch.bounds[bare])
-    placeholders = span_records(batch, empty, expand=False, finder=True, head="")
+    placeholders = span_records(batch, empty, expand=False, finder=True)
+    for record in placeholders:
+        record["head"] = ""
     both = Spans._make([*map(np.concatenate, zip(spans[:5], empty[:5], strict=True)), (), (), ()])
     order, records = np.argsort(both.sentence, kind="stable"), [*mentions.written(), *placeholders]
     return both.where(order), [records[n] for n in order.tolist()]

@@ -1,8 +1,7 @@
 """Between batches and span records: the adapter at the edge of every command."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, pairwise, product
-from operator import add, itemgetter
+from itertools import chain, islice, pairwise, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from conch_tools.text.spacing import nonspace_length
 
 MAX_SENSES = 8
 _PLACE = frozenset(["doc", "start", "end", "text", "nonspace_start", "section"])
+_FROM_CHUNK = frozenset(["sentence", "sentence_start", "label", "confidence", "finder"])
 _NOT_FOR_SPANS = _PLACE | {"last"} | (Sentence.__annotations__.keys() - Located.__annotations__.keys())
 _NOT_FOR_SENTENCES = _PLACE | {"last"} | (Span.__annotations__.keys() - Located.__annotations__.keys())
 
@@ -33,49 +33,50 @@ class Mentions(NamedTuple):
         return list(filter(None, self.records))
 
 
-def span_records(batch: Batch, spans: Spans, expand: bool = True, **shared: Any) -> list[Span]:
-    """A record for each span, with what its sentence hands down, its label if it has one, and its expansion.
-
-    `shared` has further fields, which are the same in all.
-    """
+def span_records(batch: Batch, spans: Spans, expand: bool = True, finder: bool = False) -> list[Span]:
+    """A record for each span, with what its sentence hands down, its label if it has one, and its expansion."""
     if not len(spans.start):
         return []
-    sentences = list(map(batch.sentences.__getitem__, spans.sentence.tolist()))
-    shifts, text = batch.shifts[spans.sentence], batch.text
-    columns: dict[str, Iterable[Any]] = {
-        "doc": map(itemgetter("doc"), sentences),
-        "start": (spans.start + shifts).tolist(),
-        "end": (spans.end + shifts).tolist(),
-        "text": [text[start:end] for start, end in zip(spans.start.tolist(), spans.end.tolist(), strict=True)],
-        "nonspace_start": _nonspace_starts(batch, spans, sentences),
-        "sentence": map(itemgetter("text"), sentences),
-        "sentence_start": map(itemgetter("start"), sentences),
-        "section": [sentence.get("section") for sentence in sentences],
-    }
-    if len(spans.confidence):
-        columns |= {"label": spans.labels, "confidence": spans.confidence}
-    # The copy of a dictionary has room for all its keys, whereas a new one has to grow.
-    blank: Any = dict.fromkeys(columns) | shared
-    records: list[Any] = [blank.copy() for _ in sentences]
-    for field, values in columns.items():
-        for record, value in zip(records, values, strict=True):
-            record[field] = value
-    unwanted = _NOT_FOR_SPANS.union(blank)
-    for record, sentence in zip(records, sentences, strict=True):
-        if len(sentence) > len(_PLACE):
+    offsets, is_labelled = batch.offsets[spans.sentence], len(spans.confidence) > 0
+    columns = spans.sentence, spans.start - offsets, spans.end - offsets, _nonspace_before(batch, spans, offsets)
+    labels = (spans.labels, spans.confidence) if is_labelled else (repeat(None), repeat(0.0))
+    unset = ("label", "confidence") * (not is_labelled) + ("finder",) * (not finder)
+    unwanted = _NOT_FOR_SPANS | _FROM_CHUNK.difference(unset)
+    sentences, records = batch.sentences, []
+    for number, start, end, nonspace, label, confidence in zip(
+        *(own.tolist() for own in columns), *labels, strict=False
+    ):
+        sentence = sentences[number]
+        text, offset = sentence["text"], sentence["start"]
+        record: Any = {  # in one display, since a dictionary that grows is copied
+            "doc": sentence["doc"],
+            "start": offset + start,
+            "end": offset + end,
+            "text": text[start:end],
+            "nonspace_start": sentence.get("nonspace_start", 0) + nonspace,
+            "sentence": text,
+            "sentence_start": offset,
+            "section": sentence.get("section"),
+            "label": label,
+            "confidence": confidence,
+            "finder": True,
+        }
+        for field in unset:
+            del record[field]
+        if not unwanted.issuperset(sentence):
             record.update(_only(sentence, unwanted))
+        records.append(record)
     if expand:
         _add_expansions(batch, spans, records)
     return records
 
 
-def _nonspace_starts(batch: Batch, spans: Spans, sentences: Sequence[Sentence]) -> list[int]:
-    """Count on from the start of each span's sentence."""
-    offsets = batch.offsets[spans.sentence]
+def _nonspace_before(batch: Batch, spans: Spans, offsets: Array) -> Array:
+    """How many non-space characters lie between each span and the start of its sentence, which is in `offsets`."""
     low = offsets.min()
     spaces = _space_offsets(batch.text[low : spans.start.max()]) + low
-    counts = spans.start - offsets - (np.searchsorted(spaces, spans.start) - np.searchsorted(spaces, offsets))
-    return list(map(add, [sentence.get("nonspace_start", 0) for sentence in sentences], counts.tolist()))
+    counts: Array = spans.start - offsets - (np.searchsorted(spaces, spans.start) - np.searchsorted(spaces, offsets))
+    return counts
 
 
 def _space_offsets(text: str) -> Array:
