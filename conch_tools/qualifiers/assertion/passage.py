@@ -33,6 +33,7 @@ class Pieces(NamedTuple):
     starts: Sequence[int]
     ends: Sequence[int]
     cells: Sequence[int]
+    begins: Sequence[int]  # a passage
     firsts: Sequence[int]  # these five are of the events
     stops: Sequence[int]
     cues: Sequence[int]
@@ -49,6 +50,10 @@ class Passage:
     first: int
     stop: int
     is_signed: bool  # in its section, `-cough` is denied
+
+    def _key(self, piece: int) -> str:
+        """The key of a piece that may lie outside the passage, and then is empty."""
+        return self.pieces.keys[piece] if self.first <= piece < self.stop else ""
 
     def _after_marker(self) -> int:
         at = self.first
@@ -150,9 +155,9 @@ class Passage:
         if runs_on or cells[at - 1] != cells[end - 1]:
             return False
         between = [key for key in without_brackets(keys[end:at], "") if key not in WORDS["after_question"]]
-        if "?" in keys[at:answer] or (keys[self._after_marker()] in WORDS["questions"] and ":" in keys[at:answer]):
+        if "?" in keys[at:answer] or (self._key(self._after_marker()) in WORDS["questions"] and ":" in keys[at:answer]):
             return _SEPARATORS.isdisjoint(key for key in between if key != "-")
-        if start > self.first and keys[start - 1] in WORDS["not_asked"] and keys[start - 2] not in WORDS["asked"]:
+        if self._key(start - 1) in WORDS["not_asked"] and self._key(start - 2) not in WORDS["asked"]:
             return False
         return not between or (
             between[0] in WORDS["alternatives"] and len(between) <= 2 * MAX_ITEM_WORDS and ":" not in between
@@ -161,8 +166,8 @@ class Passage:
     def _is_entry(self, start: int, first: int) -> bool:
         """Whether the cue is the status of the entry that the mention heads: `Lasix 20 mg for edema - held`."""
         keys, cells = self.pieces.keys, self.pieces.cells
-        head = self._after_marker()
-        heads = (start - head <= 3 and (start == head or cells[start] == cells[head])) or keys[start - 1] == "("
+        head = min(self._after_marker(), self.stop - 1)
+        heads = (start - head <= 3 and (start == head or cells[start] == cells[head])) or self._key(start - 1) == "("
         if cells[first] != cells[first - 1] and cells[head] != cells[first - 1]:
             return heads
         set_apart = cells[first] != cells[first - 1] or keys[first - 1] in "-([:,." or is_dose(keys[first - 1])

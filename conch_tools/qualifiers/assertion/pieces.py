@@ -58,6 +58,7 @@ class PieceArrays:
     def __init__(self, batch: Batch, sentences: Array, extra: Batch) -> None:
         self.text, self.lexicon, shift = f"{batch.text}\n{extra.text}", batch.lexicon, len(batch.text) + 1
         self.offsets = np.concatenate([batch.offsets[sentences], extra.offsets + shift])  # of each sentence
+        self.limits = np.concatenate([batch.offsets[sentences + 1], extra.offsets[1:] + shift]) - 1  # and its end
         tokens, beyond = ranges(batch.bounds[sentences], np.diff(batch.bounds)[sentences]), len(self.text) + 2
         words = np.concatenate([batch.words.take(tokens), extra.words, _PADDING])
         counts = self.lexicon.table(_count_pieces).take(words)

@@ -56,7 +56,7 @@ class Scopes(Passage):
 
     def exempt(self, phrase: Extent) -> int:
         """The effects of a section that the mention is free from: by words before it, or a label of its own cell."""
-        _, keys, _, _, cells, firsts, stops, cues, _, _ = self.pieces
+        _, keys, _, _, cells, _, firsts, stops, cues, _, _ = self.pieces
         effects, outside = 0, []
         for event in range(self.events[0], bisect_right(stops, phrase[1], *self.events)):
             first, cue = firsts[event], cues[event]
@@ -136,7 +136,7 @@ class Scopes(Passage):
 
     def _lead(self, found: Found, before: int, colon: int, is_colon: bool, is_open: int) -> None:
         """Give the effects of the cues that lead up to a colon, dash or gap: `Denies any of the following:`."""
-        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
+        _, keys, _, _, _, _, firsts, stops, cues, _, _ = self.pieces
         fillers, position = self.rules.words["filler"], colon
         anything = fillers.get(EVERY_CUE, 0) if is_colon else 0
         for event in range(before - 1, self.events[0] - 1, -1):
@@ -165,7 +165,7 @@ class Scopes(Passage):
 
     def _begins_statement(self, phrase: Extent, cue: Extent) -> bool:
         """Whether the mention is the subject of a clause of its own: `No fever, cough is improving`."""
-        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
+        _, keys, _, _, _, _, firsts, stops, cues, _, _ = self.pieces
         if not cue[1] < phrase[0] > self.first:
             return False
         if keys[phrase[1]] in WORDS["verbs"] and keys[phrase[0] - 1] == "," and phrase[1] < self.stop:
@@ -187,7 +187,7 @@ class Scopes(Passage):
         return following in WORDS["denials"] and keys[start - 1] == "," and "," not in keys[cue[1] : start - 1]
 
     def _from_after(self, found: Found, phrase: Extent, events: Iterable[int]) -> None:
-        _, keys, _, _, _, firsts, stops, cues, _, _ = self.pieces
+        _, keys, _, _, _, _, firsts, stops, cues, _, _ = self.pieces
         end = phrase[1]
         for event in events:
             first, stop, meaning = firsts[event], stops[event], self.rules[cues[event]]

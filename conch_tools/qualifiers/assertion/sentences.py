@@ -24,7 +24,7 @@ from conch_tools.text.records import Mentions
 MAX_WALKED = 2048  # mentions at once, since each can have hundreds of steps
 _OPTIONS = sum(BITS[effect] for effect in ("present", "absent", "possible", "current", "former"))
 _NOWHERE = -(2**62)  # before every piece
-NO_WORDS = (0, 0)  # where the cue of a section's or column's effect lies
+NO_WORDS = (-1, -1)  # the cue of a section's or column's effect, at the empty piece that ends a batch
 
 
 def add_effects(found: Found, effects: int, cue: Extent) -> None:
@@ -55,7 +55,7 @@ class CuedSentences:
         others = Batch([_sentence(*key) for key in extra], batch.lexicon)
         self._arrays = pieces = PieceArrays(batch, sentences, others)
         self._events = events = rules.trie.find(pieces)
-        arrays = pieces.starts, pieces.ends, pieces.cells, *events
+        arrays = pieces.starts, pieces.ends, pieces.cells, pieces.begins, *events
         self._pieces = Pieces._make([pieces.text, pieces.keys(), *(own.data for own in arrays)])
         bounds = np.searchsorted(events.stop, pieces.bounds, "right")
         self._bounds = np.column_stack([pieces.bounds[:-1], pieces.bounds[1:], bounds[:-1], bounds[1:]])
@@ -84,8 +84,9 @@ class CuedSentences:
                 before = f"{span['preceding']} " if span.get("preceding") else ""
                 self._passage[n] = known + extra[before + span.get("sentence", span["text"]), *span.get("columns", ())]
                 self._origins[n] = (span["sentence_start"] if "sentence" in span else span["start"]) - len(before)
-        self._lead_ins = {lead_in: [known + extra[line,] for line in lead_in.split("\n")] for lead_in in led}
-        return led, list(extra)
+        lines, known = Numbering(), known + len(extra)  # a lead-in's cue is told by lying after every sentence
+        self._lead_ins = {lead_in: [known + lines[line,] for line in lead_in.split("\n")] for lead_in in led}
+        return led, [*extra, *lines]
 
     def undecided(self) -> Iterator[Undecided]:
         """Decide the plain cases, and give each other mention that anything may bear on."""
@@ -186,8 +187,8 @@ class CuedSentences:
 
     def from_form(self, found: Found, passage: int, span: Span, phrase: Extent, rules: LabelRules) -> str | None:
         """Add the effects of the mention's box, or of its row's columns. Return the box or mark that decided."""
-        origin, end = self._arrays.offsets[passage : passage + 2].tolist()
-        text, columns = self._pieces.text[origin : end - 1], span.get("columns", ())
+        origin, end = self._arrays.offsets.item(passage), self._arrays.limits.item(passage)
+        text, columns = self._pieces.text[origin:end], span.get("columns", ())
         for column, cell in zip(columns, cells(text, in_table=True) if columns else (), strict=False):
             if text[slice(*cell)].strip("-–—"):
                 add_effects(found, rules.words["column"].get(column_name(column), 0), NO_WORDS)

@@ -133,7 +133,7 @@ def _decide(span: Span, label: str | None, found: Found, phrase: Extent, scopes:
     for effect in (assertion, status, HISTORICAL):
         if effect in found:
             first, stop = found[effect]
-            span["cue"] = pieces.text[pieces.starts[first] : pieces.ends[stop - 1]] if stop else box
+            span["cue"] = pieces.text[pieces.starts[first] : pieces.ends[stop - 1]] if first < stop else box
             break
 
 
@@ -152,7 +152,8 @@ def _is_condition(label: str | None, found: Found, phrase: Extent, scopes: Scope
         or phrase[1] <= first < scopes.stop
     ):
         return False
-    opens_clause = not pieces.keys[first - 1].isalpha() or pieces.keys[first - 1] in WORDS["before_clause"]
+    before = "" if pieces.begins[first] else pieces.keys[first - 1]
+    opens_clause = not before.isalpha() or before in WORDS["before_clause"]
     opens_clause = opens_clause or pieces.text[pieces.starts[first] - 1] == "\n"
     if not scopes.first <= first < scopes.stop:  # a lead-in: `If hypotensive:`, unlike `Call if you have:`
         return not opens_clause
@@ -169,7 +170,9 @@ def _settle_denial(span: Span, label: str | None, found: Found, phrase: Extent, 
         or (columns and is_own and (cell := scopes.pieces.cells[first]) < len(columns) and _is_aside(columns[cell]))
     ):
         del found[ABSENT]
-    elif POSSIBLE in found and is_own and (doubt := found[POSSIBLE][0]) < scopes.stop and "," in keys[stop:doubt]:
+    elif (
+        POSSIBLE in found and is_own and stop < (doubt := found[POSSIBLE][0]) < scopes.stop and "," in keys[stop:doubt]
+    ):
         del found[ABSENT]  # `no fracture, possible sprain`, unlike `no mass suspicious for cancer`
     elif label == SOCIAL:
         after = _up_to(",;.:-(", keys[phrase[1] : min(phrase[1] + 5, scopes.stop)])

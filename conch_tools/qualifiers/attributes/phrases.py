@@ -61,7 +61,7 @@ class PhraseFinder:
         wanted = np.zeros(len(batch.sentences), np.bool_)
         wanted[spans.sentence] = True
         phrases, tokens = self._words(batch, wanted[batch.sentence_of], edges)
-        self._mark_signs(phrases)
+        self._mark_signs(phrases, batch)
         self._hide_parts_of_words(phrases, batch.text)
         cells, mask = batch.cell_of[tokens], self._symbols.mask
         dated = self._read_headers(batch, phrases, tokens)
@@ -136,16 +136,18 @@ class PhraseFinder:
         shape: Any = self._shape.match  # the last choice matches anything
         return [cased(token) or listed(key_of(token)) or shaped[shape(token).lastindex] for token in tokens]
 
-    def _mark_signs(self, phrases: Phrases) -> None:
+    def _mark_signs(self, phrases: Phrases, batch: Batch) -> None:
         """Tell by the spaces a decimal point (`.5`) from a full stop, and a minus (`BE -4`) from a dash (`K-4`)."""
         mask, (symbol, start, end) = self._symbols.mask, phrases
-        at = 1 + np.flatnonzero(mask("dot|comma|dash")[symbol[1:-1]] & (end[1:-1] == start[2:]))
+        at = np.flatnonzero(mask("dot|comma|dash")[symbol[:-1]] & (end[:-1] == start[1:]))
         at = at[mask("digits|pair|clock|thousands")[symbol[at + 1]]]
-        apart, own = end[at - 1] < start[at], symbol[at]
+        is_first = batch.offsets[np.searchsorted(batch.offsets, start[at], "right") - 1] > end[at - 1]  # of a sentence
+        is_first |= at == 0
+        apart, own = is_first | (end[at - 1] < start[at]), symbol[at]
         in_number = ~apart & mask("digits|pair")[symbol[at - 1]]
         opens = apart | mask("comparator|colon|open")[symbol[at - 1]]
         symbol[at[mask("dot")[own] & opens | ~mask("dash")[own] & in_number]] = self._symbols.number("point")
-        in_range = mask("digits")[symbol[at - 1]] & (start[at] - end[at - 1] == 1)  # `35 -40`
+        in_range = mask("digits")[symbol[at - 1]] & (start[at] - end[at - 1] == 1) & ~is_first  # `35 -40`
         symbol[at[mask("dash")[own] & opens & ~in_range]] = self._symbols.number("minus")
         symbol[1 + at[mask("dot")[symbol[at]] & ~mask("every|month")[symbol[at - 1]]]] = WORD  # Xanax.5 mg
 
