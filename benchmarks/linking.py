@@ -80,7 +80,9 @@ def _by_score(spans: list[dict[str, Any]]) -> Iterator[list[object]]:
 def _graph_agreement(index: Index) -> Iterator[list[object]]:
     """Over distinct phrases of real notes that are not themselves a name."""
     spans = records(f"zcat {MTSAMPLES} | awk 'NR % 8 == 0' | conch-chunk | conch-compose --index {index.path}")
-    vectors = list(dict.fromkeys(span["vector"] for span in spans if not index.named(words(span["text"]))))
+    vectors = list(
+        dict.fromkeys(span["vector"] for span in spans if span["text"] and not index.named(words(span["text"])))
+    )
     queries = unit(decode_vectors(vectors[:GRAPH_PHRASES], index.vectors.dimensions))
     best, cosines = index.graph.nearest(queries, 1, exhaustive=True)
     same = index.graph.nearest(queries, 1)[0] == best

@@ -26,6 +26,7 @@ _UNSET = ("CONCH_INDEX", "PYTHONDONTWRITEBYTECODE")  # an installed package has 
 class Run(NamedTuple):
     stdout: str
     seconds: float
+    cpu_seconds: float
     megabytes: float  # the peak resident memory of the largest process
 
 
@@ -56,7 +57,7 @@ def _measure(command: str) -> Run:
         errors.seek(0)
         if status:
             raise SystemExit(f"{command}\n{errors.read()[-2000:]}")
-        return Run(out.read(), seconds, usage.ru_maxrss / 1024)
+        return Run(out.read(), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def records(command: str) -> list[dict[str, Any]]:

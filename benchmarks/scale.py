@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.linking import print_graph_agreement
 from benchmarks.peers import in_release_1
@@ -31,8 +32,9 @@ def _with_index(command: str) -> dict[str, str]:
 
 def _beside_release_1() -> Iterator[list[object]]:
     build = _with_index(f"{TWO_CORES} conch-index {FOLDER} bundled --jobs 2 --out $CONCH_INDEX").values()
-    now, before = map(run, build)
-    yield ["the build, minutes", now.seconds / 60, before.seconds / 60]
+    with ThreadPoolExecutor() as both:  # side by side, since a machine's speed drifts in so long a time
+        now, before = both.map(run, build)
+    yield ["the build, CPU minutes", now.cpu_seconds / 60, before.cpu_seconds / 60]
     yield ["the build, peak MB", round(now.megabytes), round(before.megabytes)]
     yield ["the file, MB", *(path.stat().st_size // 10**6 for path in (INDEX, EARLIER_INDEX))]
     yield ["the first result of conch-extract, s", *medians(_with_index(f"{NOTE} | conch-extract")).values()]
