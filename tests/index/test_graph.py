@@ -82,3 +82,10 @@ def test_a_shipped_graph_serves_only_its_own_vectors_and_bags(tmp_path, points, 
     assert agreement(Graph(arrays | {"links": shipped.links}), points[4000:]) >= 0.98
     assert read_shipped_graph(path, "theirs", bags) is None
     assert read_shipped_graph(path, "ours", np.delete(bags, 8)) is None
+
+
+def test_a_hint_leads_a_search_where_no_link_does(points, arrays):
+    pairs = np.arange(3000, dtype=np.int32)[:, None] ^ 1  # each node has one neighbour, and is that one's
+    graph, hints = Graph(arrays | {"links": pairs}), np.array([[-1, 100], [2998, -1]])
+    assert graph.nearest(points[[101, 2999]], 1, hints=hints)[0].tolist() == [[101], [2999]]
+    assert graph.nearest(points[[101, 2999]], 1)[0].tolist() != [[101], [2999]]
