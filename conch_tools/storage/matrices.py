@@ -60,6 +60,18 @@ def unit(rows: Array) -> Floats:
     return scaled
 
 
+def as_floats(numbers: Array) -> Floats:
+    """Finite numbers as float32. Moving the bits of a float16 is several times as quick as numpy's cast."""
+    if numbers.dtype != np.float16:
+        return numbers.astype(np.float32, copy=False)
+    bits = numbers.view(np.int16).astype(np.int32)
+    bits <<= 13  # the further bits of a float32's fraction
+    bits &= ~0x70000000  # copies of the sign, in the further bits of its exponent
+    floats: Floats = bits.view(np.float32)
+    floats *= np.float32(2.0 ** (127 - 15))  # the two exponents' biases
+    return floats
+
+
 def group_means(table: Array, members: Array, sizes: Array, weights: Floats | None = None) -> Floats:
     """For each run of `sizes[i]` members, the mean of their weighted rows of the table. No members give zeros."""
     means = np.zeros((len(sizes), table.shape[1]), np.float32)
@@ -67,7 +79,7 @@ def group_means(table: Array, members: Array, sizes: Array, weights: Floats | No
     for size in set(sizes.tolist()) - {0}:  # np.unique would import numpy.ma, which slows the start
         groups = np.flatnonzero(sizes == size)
         positions = starts[groups] + np.arange(size)[:, None]
-        rows = table[members[positions]].astype(np.float32, copy=False)
+        rows = as_floats(table.take(members[positions], axis=0))
         if weights is not None:
             rows *= weights[positions][..., None]
         means[groups] = rows.sum(axis=0) / np.float32(size)
