@@ -10,11 +10,13 @@ import numpy as np
 
 from conch_tools.schema import Sentence, batches
 from conch_tools.storage.matrices import Array, ranges
-from conch_tools.text.layout import BOX, cells, may_have_layout
+from conch_tools.text.layout import BOX, MARKER, cells, may_have_gap, may_have_marker
 from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
 BATCH_SENTENCES = 8192  # numpy's calls and cold caches cost a tenth less than at 2048; more would cost memory
 MAX_LEXICON = 130_000  # tokens and runs; a fuller one is replaced, so that memory levels off
+_USUAL_FIELDS = ("text", "start", "section", "heading", "lead_in", "abbreviations")
+_CACHED_SENTENCES = 256  # so many fit the processor's cache
 _INITIAL, _STOP, _SPECIES = 1, 2, 3
 _PARTS_OF_SPECIES = re.compile(r"([A-Z]$)|(\.$)|([a-z]{4})")
 
@@ -31,7 +33,8 @@ class Batch:
     def __init__(self, sentences: Sequence[Sentence], lexicon: Lexicon, paused: bool = False) -> None:
         self.sentences, self.lexicon = sentences, lexicon
         self.paused = paused  # the input paused after it
-        texts = list(self.field("text"))
+        self._columns = _columns(sentences)
+        texts = self._columns["text"]
         self.text = "\n".join(texts)
         # Where each sentence starts in `text`, and its first token. Both have one more entry, for the end.
         self.offsets = np.cumsum(np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1) + 1) - 1
@@ -60,7 +63,7 @@ class Batch:
 
     def field(self, name: str) -> Iterator[Any]:
         """Each sentence's value of a field, or None."""
-        return map(dict.get, cast("Sequence[dict[str, Any]]", self.sentences), repeat(name))
+        return iter(self._columns[name]) if name in self._columns else _values(self.sentences, name)
 
     @cached_property
     def cell_of(self) -> Array:
@@ -68,7 +71,16 @@ class Batch:
 
         Bullets, a list's numbers, boxes and bars have -1. No mention holds one, or lies in two cells.
         """
-        laid_out = np.flatnonzero(may_have_layout(self.characters, self.offsets))
+        cell_of = np.zeros(len(self), np.int16)
+        has_gap = may_have_gap(self.characters, self.offsets)
+        items = np.flatnonzero(may_have_marker(self.characters, self.offsets) & ~has_gap)
+        markers = map(
+            MARKER.match, repeat(self.text), self.offsets[items].tolist(), (self.offsets[items + 1] - 1).tolist()
+        )
+        stops = np.searchsorted(self.starts, np.array([marker.end() if marker else 0 for marker in markers], np.intp))
+        cell_of[ranges(self.bounds[items], np.maximum(stops - self.bounds[items], 0))] = -1
+
+        laid_out = np.flatnonzero(has_gap)
         rows = [-1, -1, -1]  # each cell's start, end and number
         for n, offset in zip(laid_out.tolist(), self.offsets[laid_out].tolist(), strict=True):
             text = self.sentences[n]["text"]
@@ -78,7 +90,6 @@ class Batch:
         starts, ends, numbers = np.array(rows, np.intp).reshape(-1, 3).T
         tokens = ranges(self.bounds[laid_out], np.diff(self.bounds)[laid_out])
         own = np.searchsorted(starts, self.starts[tokens], "right") - 1
-        cell_of = np.zeros(len(self), np.int16)
         cell_of[tokens] = np.where(self.starts[tokens] < ends[own], numbers[own], -1)
         return cell_of
 
@@ -151,6 +162,20 @@ class Batch:
                 np.delete(own, at + 1) for own in (self.words, self.starts, self.ends)
             )
             self.bounds = np.searchsorted(self.starts, self.offsets)
+
+
+def _columns(sentences: Sequence[Sentence]) -> dict[str, list[Any]]:
+    """The values of the usual fields. A whole pass for each would fetch every sentence from memory anew."""
+    columns: dict[str, list[Any]] = {name: [] for name in _USUAL_FIELDS}
+    for first in range(0, len(sentences), _CACHED_SENTENCES):
+        some = sentences[first : first + _CACHED_SENTENCES]
+        for name, column in columns.items():
+            column += _values(some, name)
+    return columns
+
+
+def _values(sentences: Sequence[Sentence], name: str) -> Iterator[Any]:
+    return map(dict.get, cast("Sequence[dict[str, Any]]", sentences), repeat(name))
 
 
 def as_written(tokens: list[str]) -> Array:

@@ -6,7 +6,7 @@ A table's row is one sentence. So is a drug's entry with its directions, and a q
 import re
 from itertools import groupby
 
-from conch_tools.text.layout import BOX, MARKER, any_of, cells, has_cells, layout_words
+from conch_tools.text.layout import BOX, MARKER, any_of, cells, has_cells, initials, layout_words
 from conch_tools.text.outline import DRUG_LISTS, Outline
 from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import SUBHEADING
@@ -20,15 +20,27 @@ WRAP_COLUMNS = range(45, 133)
 _CANDIDATE = lazy_regex(r"""[.!?:•\n](?:(?<![.!?])|["'”’)\]]{0,3}(?=\s|[A-Z][a-z ]|\Z))""")
 _TITLES, _SHORTENED = layout_words("titles"), layout_words("shortened")
 # A status that has no subject belongs to the sentence before it: `Lasix 20 mg. Stopped in May.`
-_STATUS = lazy_regex(rf" {{1,2}}(?i:(?:{any_of('statuses')})(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))")
-_NO_TITLE = "".join(  # a lookbehind has one length
-    f"(?<!{'|'.join(map(re.escape, titles))})" for _, titles in groupby(sorted(sorted(_TITLES), key=len), len)
+_STATUS = lazy_regex(
+    rf" {{1,2}}+(?i:(?={initials('statuses')})(?:{any_of('statuses')})"
+    rf"(?: ?[.,\d\n]|\Z| (?:{any_of('after_status')})\b))"
 )
+# The titles of each length, since a lookbehind has only one.
+_TITLES_BY_LENGTH = ["|".join(map(re.escape, own)) for _, own in groupby(sorted(sorted(_TITLES), key=len), len)]
+_UNMARKED = r"""[ "-')-\-/-9;->@-~\t]"""  # ASCII but `.!?:(`; a class is searched faster if it is not negated
 # Most sentences of prose, after any spaces: no mark that could end them comes before a full stop that plainly does.
 ORDINARY = re.compile(
-    r" {0,2}((?:\d\d?\. {1,2}|)[A-Z][^.!?:•\n(]{6}(?:[^.!?:•\n(]{1,300}+|\.(?=[\da-z,])|\([^.!?:•\n()]{0,40}\)){0,3}+"
-    + _NO_TITLE
-    + rf"\.)(?= {{1,2}}[A-Z]| {{0,2}}\n|\Z)(?!{_STATUS.pattern})"
+    rf"""(?x) \ {{0,2}}+ (
+    (?:\d\d?\.\ {{1,2}}|) [A-Z]
+    (?:{_UNMARKED}{{6}} | (?![ivxIVX]+\.) [A-Za-z]{{1,5}}+ (?=\.(?![^.:\n]{{0,20}}+\.?:)))  # no `IV.` or `Fam. Hx:`
+    (?: {_UNMARKED}{{1,105}}+
+      | \.(?: (?=[\da-z,])                            # 0.5
+            | (?<=\.[a-z]\.) (?=\ [\da-z])            # p.o. daily
+            | (?<=\ (?:{_TITLES_BY_LENGTH[0]})\.) )   # Dr. Lee
+      | \([^.!?:•\n()]{{0,40}}\)
+      | [^\0-\x7f•]
+    ){{0,9}}+                                         # so it stays under MAX_SENTENCE
+    {"".join(f"(?<!{titles})" for titles in _TITLES_BY_LENGTH)} \.
+    ) (?=\ {{1,2}}[A-Z]|\ {{0,2}}\n|\Z) (?!(?-x:{_STATUS.pattern}))"""
 )
 _LAST_WORD = lazy_regex(r"(?:\b[ei]\.[ge]|[A-Za-z]+)$")
 _NEXT_CHARACTER = lazy_regex(r"[ \t]{0,40}(\S)")
@@ -123,8 +135,9 @@ def _has_more(text: str, start: int, end: int, outline: Outline) -> bool:
         return True
     if outline.section not in DRUG_LISTS and not (outline.line.marker and end - start < 80):
         return False
-    goes_on = text.startswith("\t", end) or _DIRECTIONS.match(text, end + text.startswith("\n", end))
-    return bool(goes_on and _HAS_DOSE.search(text, start, end))
+    if not _HAS_DOSE.search(text, start, end):
+        return False
+    return text.startswith("\t", end) or bool(_DIRECTIONS.match(text, end + text.startswith("\n", end)))
 
 
 def _goes_on(text: str, start: int, line_start: int, newline: int, outline: Outline) -> bool:

@@ -3,6 +3,7 @@
 import re
 from functools import cache, reduce
 from operator import and_
+from string import ascii_letters
 
 import numpy as np
 
@@ -20,6 +21,11 @@ def layout_words(name: str) -> frozenset[str]:
 def any_of(name: str) -> str:
     """A regular expression for the words of such a list, the longest first."""
     return "|".join(map(re.escape, sorted(layout_words(name), key=lambda word: (-len(word), word))))
+
+
+def initials(name: str) -> str:
+    """A class of their first letters. A search that ignores case fails sooner on it than on the words."""
+    return f"[{re.escape(''.join(sorted({word[0] for word in layout_words(name)})))}]"
 
 
 TICKED = r"[\[(] ?[xX✓✔√] ?[\])]|\[ ?[*+•yY] ?\]|(?<!\w)_{1,3}[xX✓]_{1,3}|[☑☒⊠✓✔✅🗹🗷\uf0fe\uf0fd]"
@@ -40,20 +46,39 @@ _GAP = lazy_regex(
 )
 _COLUMN_GAP = lazy_regex(r"  (?: (?<![.?!]   )|(?<![.,;:?! ]  )[^a-z])")
 _GAP_SIGNS = ("  ", "\t", "[", "|", "_", "..", ". . ", "( ", "(x", "(X")  # every gap in ASCII text has one
+_PAUSES = ".,;:?!"  # two spaces after one are no gap
 
 Cell = tuple[int, int]
 
 
-def may_have_layout(characters: Array, offsets: Array) -> Array:
-    """Which sentences may have a marker or a gap: nearly none of prose. The arguments are those of a Batch."""
+def may_have_marker(characters: Array, offsets: Array) -> Array:
+    """Which sentences may begin with a bullet or a number. The arguments are those of a Batch."""
+    first, second = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])]
+    is_word = _among(ascii_letters, first) & _among(ascii_letters, second)
+    possible: Array = ~(is_word | (_among("AI", first) & (second == ord(" "))))
+    return possible
+
+
+def may_have_gap(characters: Array, offsets: Array) -> Array:
+    """Which sentences may have a box or several cells: nearly none of prose. The arguments are those of a Batch."""
     signs = characters == ord("?")  # which stands for any character beyond ASCII
     for sign in _GAP_SIGNS:
         size = max(len(characters) - len(sign) + 1, 0)
         signs[:size] |= reduce(and_, (characters[n : n + size] == ord(own) for n, own in enumerate(sign)))
-    first_two = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])] | 0x20  # lower case
-    possible: Array = ((first_two < ord("a")) | (first_two > ord("z"))).any(axis=0)
-    possible[np.searchsorted(offsets, np.flatnonzero(signs), "right") - 1] = True
+    at = np.flatnonzero(signs)
+    letter, mark, own, after = characters.take(at + np.array([[-2], [-1], [0], [2]]), mode="clip")
+    is_pause = _among(_PAUSES, mark) & (own == ord(" ")) & (after > ord(" "))  # `Neck:  Supple`
+    at = at[~is_pause | _among("ivx", letter)]  # `ii.  Gout` begins like a word, but has a marker
+    possible = np.zeros(len(offsets) - 1, np.bool_)
+    possible[np.searchsorted(offsets, at, "right") - 1] = True
     return possible
+
+
+def _among(chosen: str, characters: Array) -> Array:
+    table = np.zeros(256, np.bool_)
+    table[list(chosen.encode())] = True
+    among: Array = table.take(characters)
+    return among
 
 
 def cells(text: str, in_table: bool = False) -> list[Cell]:
@@ -73,7 +98,7 @@ def cells(text: str, in_table: bool = False) -> list[Cell]:
         if gap.lastgroup == "wrap":
             continue
         if gap.lastgroup == "spaces" and last - first == 2 and "\t" not in gap[0]:
-            if text[first - 1] in ".,;:?!" or (text[last : last + 1].islower() and not in_table):
+            if text[first - 1] in _PAUSES or (text[last : last + 1].islower() and not in_table):
                 continue
         found += _stripped(text, start, first)
         if gap.lastgroup == "box":

@@ -133,7 +133,10 @@ def _by_wildcard(words: list[str]) -> str | None:
 def heading_key(label: str) -> str:
     """What the spellings of a heading share: `Fam Hx` and `FAMILY HISTORY` give `family history`."""
     spellings = _spellings()
-    words = _ASIDE.sub("", lower(label)).replace("/", " and ").replace("&", " and ").replace("’", "'").split()
+    plain = lower(label)
+    if not plain.replace(" ", "").isalpha():
+        plain = _ASIDE.sub("", plain).replace("/", " and ").replace("&", " and ").replace("’", "'")
+    words = plain.split()
     spelt = filter(None, map(spellings.get, words, words))
     return " ".join([word.removesuffix("s") if len(word) > 3 else word for word in spelt])
 

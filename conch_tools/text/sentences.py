@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from typing import cast
-
-import numpy as np
+from typing import Any, cast
 
 from conch_tools.schema import PAUSE, Note, Sentence
 from conch_tools.text.batch import Tokenizer
@@ -15,12 +13,14 @@ from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.sections import Headings, load_headings
 
 MAX_PRECEDING = 400  # characters
-_MAX_PIECE = 1 << 16  # characters that are fed at once, each of which gets a count
+_MAX_PIECE = 1 << 16  # characters that are fed at once
 _SPACE = re.compile(r"(\s*\n)?(\s*)")  # any line breaks, and what follows the last
 _WHOLE_LINE = lazy_regex(r"\S[^\n]*\n")
 _OTHER_BREAK = lazy_regex("[\f\v\x85\u2028\u2029]")
 _OTHER_SPACE = lazy_regex("[\xa0\u1680\u2000-\u200a\u202f\u205f\u3000\ufeff]")
-_IS_NONSPACE = bytes(not chr(code).isspace() for code in range(256))
+_CONTROL_SPACES = "\n\t\x1c\x1d\x1e\x1f"  # all the space but the plain one that `_plain` leaves
+
+_Found = tuple[int, int, str | None, Any]  # a sentence's start and end in the text in hand, section, and further fields
 
 
 def split_sentences(notes: Iterable[Note | Sentence], headings: Headings | None = None) -> Iterator[Sentence]:
@@ -87,98 +87,107 @@ class _Splitter:
         self.doc, self.meta = note["id"], note.get("meta")
         self.outline = Outline(headings)
         self.unread, self.read = "", 0  # the text that is left, and how much of its start is there only as context
-        self.offset = self.dropped = 0  # of `unread` in the note, and in the last text
-        self.nonspace = memoryview(b"\0")  # the note's non-space characters before each position of the text in hand
+        self.offset = 0  # of `unread` in the note
+        self.nonspace = 0  # characters before the next sentence
         self.column = 0  # of the next sentence
         self.newlines = 2  # since the last sentence
         self.preceding = ""  # the end of the last sentence, if that was cut for its length
-        self.held: Sentence | None = None  # until it is known whether it is the last
+        self.held: list[Sentence] = []  # the latest sentence, until it is known whether it is the last
 
-    def feed(self, piece: str, final: bool) -> Iterator[Sentence]:
-        written, position = self.unread + piece, self.read
+    def feed(self, piece: str, final: bool) -> list[Sentence]:
+        """The sentences that can be decided with this further piece of the note."""
+        written = self.unread + piece
         text = _plain(written if final else written.removesuffix("\r").removesuffix("\r"))
-        self.nonspace = _count_nonspace(text, self.nonspace[self.dropped])
-        certain = len(text) if final else len(text) - MAX_SENTENCE - LOOKAHEAD  # what begins before this can be decided
-        while (position := self._skip_space(text, position)) < len(text):
-            if self.held:
-                yield self.held
-                self.held = None
-            outline = self.outline if position < certain else copy(self.outline)
-            if self.newlines:
-                end = outline.begin_line(text, position, self.column, self.newlines > 1)
+        found, position = self._split(text, len(text) if final else len(text) - MAX_SENTENCE - LOOKAHEAD)
+        sentences = self.held + self._records(written, text, found)
+        self.read = min(position, LOOKBEHIND)
+        self.unread, self.offset = written[position - self.read :], self.offset + position - self.read
+        if final and sentences:
+            sentences[-1]["last"] = True
+        self.held = [sentences.pop()] if sentences and not final and position == len(text) else []
+        return sentences
+
+    def _split(self, text: str, certain: int) -> tuple[list[_Found], int]:
+        """The sentences of a plain text, and where what is left begins. What begins before `certain` can be decided."""
+        found: list[_Found] = []
+        position, column, newlines, outline = self.read, self.column, self.newlines, self.outline
+        while True:
+            skipped = _SPACE.match(text, position)
+            assert skipped
+            (breaks, space), start = skipped.groups(), skipped.end()
+            if breaks:
+                newlines, column = newlines + breaks.count("\n"), 0
+            if space:
+                column += len(space) + 3 * space.count("\t") if newlines else len(space)
+            if start == len(text):
+                break
+            before = outline if start < certain else copy(outline)  # to go back to
+            if newlines:
+                end = outline.begin_line(text, start, column, newlines > 1)
             else:
-                end = outline.heading_in_line(text, position) if text.find(":", position, position + 90) > 0 else 0
+                colon = text.find(":", start, start + 90)
+                may_be_heading = colon > 0 and text.find("\n", start, colon) < 0
+                end = outline.heading_in_line(text, start) if may_be_heading else 0
             is_heading, is_cut = end > 0, False
             if not is_heading:
-                end, is_cut = sentence_end(text, position, self.column, outline)
-            if position >= certain and not _WHOLE_LINE.search(text, end):
+                end, is_cut = sentence_end(text, start, column, outline)
+            if start >= certain and not _WHOLE_LINE.search(text, end):
+                outline = before
                 break
-            self.outline = outline
-            plain = text[position:end].rstrip()
-            end = position + len(plain)
-            self.held = self._sentence(written[position:end], plain, position, is_heading)
-            position = end
+            plain = text[start:end].rstrip()
+            position = start + len(plain)
+            more: dict[str, Any] = {}
             if is_heading:
-                outline.end_heading(text, end)
+                more["heading"] = True
+            else:
+                if outline.lead_in:
+                    more["lead_in"] = outline.lead_in
+                if outline.header and newlines:
+                    more["columns"] = outline.header.columns(plain, column)
+            if self.preceding:
+                more["preceding"], self.preceding = self.preceding, ""
+            found.append((start, position, outline.section, more))
+            column = len(plain) - plain.rfind("\n") - 1 if "\n" in plain else column + len(plain)
+            newlines = 0
+            if is_heading:
+                outline.end_heading(text, position)
             elif is_cut:
                 self.preceding = plain[-MAX_PRECEDING:].partition(" ")[2]
             else:
-                outline.end_sentence(plain, text, end)
+                outline.end_sentence(plain, text, position)
                 # The rest of a line of prose changes nothing in the outline.
-                if text[end : end + 1] != "\n" and outline.is_in_prose() and outline.section != "allergies":
+                section = outline.section
+                if text[position : position + 1] != "\n" and outline.is_in_prose() and section != "allergies":
+                    more, end = {"lead_in": outline.lead_in} if outline.lead_in else {}, position
                     while position < certain and (ordinary := ORDINARY.match(text, position)):
-                        yield self.held
-                        start, end = ordinary.span(1)
-                        self.column, position = self.column + start - position, end
-                        self.held = self._sentence(written[start:end], ordinary[1], start, False)
-        self.read = min(position, LOOKBEHIND)
-        self.dropped = position - self.read
-        self.unread, self.offset = written[self.dropped :], self.offset + self.dropped
-        if final and self.held:
-            self.held["last"] = True
-            yield self.held
+                        start, position = ordinary.span(1)
+                        found.append((start, position, section, more))
+                    column += position - end
+        self.column, self.newlines, self.outline = column, newlines, outline
+        return found, start
 
-    def _skip_space(self, text: str, position: int) -> int:
-        match = _SPACE.match(text, position)
-        assert match
-        breaks, space = match.groups()
-        if breaks:
-            self.newlines, self.column = self.newlines + breaks.count("\n"), 0
-        if space:
-            self.column += len(space) + 3 * space.count("\t") if self.newlines else len(space)
-        return match.end()
-
-    def _sentence(self, text: str, plain: str, position: int, is_heading: bool) -> Sentence:
-        outline, start, size = self.outline, position + self.offset, len(text)
-        sentence: Sentence = {
-            "doc": self.doc,
-            "start": start,
-            "end": start + size,
-            "text": text,
-            "nonspace_start": self.nonspace[position],
-            "section": outline.section,
-        }
-        if is_heading:
-            sentence["heading"] = True
-        else:
-            if outline.lead_in:
-                sentence["lead_in"] = outline.lead_in
-            if outline.header and self.newlines:
-                sentence["columns"] = outline.header.columns(plain, self.column)
-        if self.preceding:
-            sentence["preceding"], self.preceding = self.preceding, ""
-        if self.meta:
-            sentence["meta"] = self.meta
-        self.newlines = 0
-        self.column = size - plain.rfind("\n") - 1 if "\n" in plain else self.column + size
-        return sentence
-
-
-def _count_nonspace(plain: str, before: int) -> memoryview:
-    """The running count of non-space characters, from `before`, at each position of a plain text and at its end."""
-    counts = np.frombuffer(f" {plain}".encode("ascii", "replace").translate(_IS_NONSPACE), np.uint8).astype(np.intp)
-    counts[0] = before
-    return np.add.accumulate(counts, out=counts).data
+    def _records(self, written: str, text: str, found: list[_Found]) -> list[Sentence]:
+        doc, meta, offset, nonspace = self.doc, self.meta, self.offset, self.nonspace
+        for space in _CONTROL_SPACES:
+            text = text.replace(space, " ")
+        sentences = []
+        for start, end, section, more in found:
+            sentence: Sentence = {
+                "doc": doc,
+                "start": start + offset,
+                "end": end + offset,
+                "text": written[start:end],
+                "nonspace_start": nonspace,
+                "section": section,
+            }
+            if more:
+                sentence.update(more)
+            if meta:
+                sentence["meta"] = meta
+            sentences.append(sentence)
+            nonspace += end - start - text.count(" ", start, end)
+        self.nonspace = nonspace
+        return sentences
 
 
 def _plain(text: str) -> str:

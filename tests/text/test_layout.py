@@ -67,6 +67,8 @@ def test_what_is_one_sentence(expected):
     [
         ("● Asthma", ["Asthma"]),
         ("12) chest pain", ["chest pain"]),
+        ("1.  Gout\nii.  Asthma\nA rash", ["Gout", "Asthma", "A rash"]),
+        ("Wound:  dry\nScar:   Healed", ["Wound : dry", "Scar :", "Healed"]),
         ("🙂 cough", ["cough"]),
         ("C. Diff colitis", ["C . Diff colitis"]),
         ("[x] Fever [ ] Sore throat", ["Fever", "Sore throat"]),

@@ -97,6 +97,9 @@ def test_clinical_tokens(expected):
         "1. Gout.|\n2. Asthma",
         "The patient came to the clinic this morning with some chest\npain that began last night.",
         "HPI:| Cough.| PLAN:| Rest.",
+        "Belly is flat.| Soft.| Seen by Ms. Peña, who gives it b.i.d. with food.| IV. Fluids ran.",
+        "He does not smoke.| Fam. Hx:| Gout.",
+        "He was on a statin. Stopped in May.| Stable.",
     ],
 )
 def test_sentences(expected):
