@@ -37,8 +37,9 @@ def decode(scores: Floats, allowed: Array, parted: Array) -> Decoded:
     goes on into a token that is `parted` from the one before."""
     tokens = np.flatnonzero(allowed & (scores[1:].max(axis=0) + _CLEARLY_OUTSIDE > scores[OUTSIDE]))
     run_starts = np.flatnonzero((np.diff(tokens, prepend=-2) > 1) | parted[tokens])
-    tokens, tags = _viterbi(scores, tokens[run_starts], np.diff(run_starts, append=len(tokens)))
-    own = scores.take(tokens, axis=1)
+    scores = scores.take(tokens, axis=1)  # few enough to stay in the processor's cache
+    inside, tags = _viterbi(scores, run_starts, np.diff(run_starts, append=len(tokens)))
+    tokens, own = tokens[inside], scores.take(inside, axis=1)
     odds = np.exp(own - own.max(axis=0))
     chances = odds[tags, np.arange(len(tags))] / sum(odds)
     first, last = np.flatnonzero(_STATE_BEFORE[tags] == 0), np.flatnonzero(tags >= END)
@@ -50,7 +51,7 @@ def _viterbi(scores: Floats, starts: Array, sizes: Array) -> tuple[Array, Array]
 
     All runs take each step together. With the longest first, those that reach a step are a slice.
     """
-    starts = starts[np.argsort(-sizes, kind="stable")]
+    starts = starts[np.argsort(-sizes)]
     counts = len(sizes) - np.cumsum(np.bincount(sizes))[:-1]  # of the runs that reach each step
     steps = list(pairwise([0, *np.cumsum(counts).tolist()]))
     tokens = starts[ranges(np.zeros_like(counts), counts)] + np.repeat(np.arange(len(counts)), counts)
@@ -65,7 +66,7 @@ def _viterbi(scores: Floats, starts: Array, sizes: Array) -> tuple[Array, Array]
         np.maximum(own[OUTSIDE], own[END:].max(axis=0), out=best[0])
         np.maximum(own[_TAGS_OF[BEGIN]], own[_TAGS_OF[INSIDE]], out=best[1:])
 
-    closing = _CLOSING_TAGS[totals[_CLOSING_TAGS].argmax(axis=0)]
+    closing = _best_tags(totals, _CLOSING_TAGS)
     continues = totals[_TAGS_OF[INSIDE]] > totals[_TAGS_OF[BEGIN]]
     tags, states = np.zeros(len(tokens), np.intp), np.zeros(len(starts), np.intp)
     for first, stop in reversed(steps):
@@ -77,6 +78,14 @@ def _viterbi(scores: Floats, starts: Array, sizes: Array) -> tuple[Array, Array]
     by_token[tokens] = tags
     inside = np.flatnonzero(by_token != OUTSIDE)
     return inside, by_token[inside].astype(np.intp)
+
+
+def _best_tags(scores: Floats, tags: Array) -> Array:
+    """Which of some ascending tags scores most in each column. An argmax down the columns takes four times as long."""
+    own = scores[tags]
+    from_end = (TAGS - tags).astype(np.uint8)[:, None]
+    best: Array = TAGS - ((own == own.max(axis=0)) * from_end).max(axis=0)
+    return best
 
 
 def encode(length: int, first: Array, stop: Array, role: Array) -> Array:

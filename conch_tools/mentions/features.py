@@ -131,8 +131,12 @@ class Features:
         """An abbreviation that the site or the note has defined takes its long form's kind of name. It is also read
         as the long form's head word if that is no name, or if it is so short that it may have other senses."""
         defined = {n: own.senses[0] for n, own in batch.abbreviations.items() if own.senses and not own.bundled}
-        rows = self._as_names(defined.values(), batch.lexicon) if defined else []
-        for (token, long_form), row in zip(defined.items(), rows, strict=True):
+        if not defined:
+            return
+        long_forms = list(dict.fromkeys(defined.values()))
+        rows = dict(zip(long_forms, self._as_names(long_forms, batch.lexicon), strict=True))
+        for token, long_form in defined.items():
+            row = rows[long_form]
             if row == UNKNOWN or (names[token] != row and batch.ends[token] - batch.starts[token] <= _AMBIGUOUS):
                 words[token] = batch.lexicon.number(head_word(long_form))
             names[token] = row
@@ -150,8 +154,10 @@ class Features:
 
 def _gaps(batch: Batch) -> Array:
     gaps: Array = np.minimum(batch.starts - np.concatenate([[0], batch.ends[:-1]]), WIDE_SPACE)
-    for mark, gap in ("\n", LINE_BREAK), ("\t", NEW_CELL):
-        after = np.searchsorted(batch.starts, np.flatnonzero(batch.characters == ord(mark)))
+    breaks = batch.characters == ord("\n")
+    breaks[batch.offsets[1:-1] - 1] = False  # most of them, which only join the sentences
+    for marks, gap in (breaks, LINE_BREAK), (batch.characters == ord("\t"), NEW_CELL):
+        after = np.searchsorted(batch.starts, np.flatnonzero(marks))
         gaps[after[after < len(batch)]] = gap
     gaps[batch.begins_cell] = NEW_CELL
     gaps[batch.bounds[batch.bounds < len(batch)]] = NEW_SENTENCE

@@ -100,6 +100,7 @@ class Abbreviations:
         self._listed: dict[str, list[Abbreviation]] = {}
         for entry in (*site, *bundled):
             self._listed.setdefault(entry.short.lower(), []).append(entry)
+        self._keys = {key + ending for key in self._listed for ending in ("", "s")}
         self._is_english = any(entry.bundled for entries in self._listed.values() for entry in entries)
         # The site's short forms of several tokens, such as `n/v` and `CKD3`.
         self._joined = {entry.short.lower(): entry for entry in site if len(tokens_of(entry.short)) > 1}
@@ -109,20 +110,23 @@ class Abbreviations:
 
     def mark(self, batch: Batch, defined: Definitions) -> None:
         """Fill in `batch.abbreviations`. A sentence keeps the site's in a field, which travels with its spans."""
-        may_be_short = batch.per_token(self._may_be_short)
+        may_be_listed = batch.per_token(self._may_be_listed)
         for n in compress(count(), batch.field("abbreviations")):
-            may_be_short[batch.bounds[n] : batch.bounds[n + 1]] = True  # an earlier command had the site's list
-        tokens = np.flatnonzero(may_be_short)
+            may_be_listed[batch.bounds[n] : batch.bounds[n + 1]] = True  # an earlier command had the site's list
+        tokens = np.flatnonzero(may_be_listed | batch.per_token(_may_be_defined))
         tokens = tokens[~batch.is_heading[batch.sentence_of[tokens]]]
         owners, entries = batch.sentence_of[tokens].tolist(), defined.entries
+        candidates = zip(tokens.tolist(), batch.written(tokens), owners, may_be_listed[tokens].tolist(), strict=True)
         changes = defined.follow(batch)
         next_change = next(changes)
-        for number, token, n in zip(tokens.tolist(), batch.written(tokens), owners, strict=True):
+        for number, token, n, is_listed in candidates:
             while n >= next_change:
                 next_change = next(changes)
-            entry = (entries and defined.find(token)) or self._in_lists(token, batch.sentences[n])
-            if not entry and len(token) == 1 and self._is_english:
-                entry = _letter(batch, number, n)
+            entry = defined.find(token) if entries else None
+            if is_listed and not entry:
+                entry = self._in_lists(token, batch.sentences[n])
+                if not entry and len(token) == 1 and self._is_english:
+                    entry = _letter(batch, number, n)
             if entry:
                 batch.abbreviations[number] = entry
         for _ in changes:  # the note may go on in the next batch
@@ -149,15 +153,16 @@ class Abbreviations:
             sentence.setdefault("abbreviations", {})[token] = list(entry.senses)
         return entry
 
-    def _may_be_short(self, tokens: list[str]) -> Array:
-        """Listed, or with a capital where a word has none, as anything that a note defines has."""
-        listed = self._listed
+    def _may_be_listed(self, tokens: list[str]) -> Array:
+        """A letter, or a token that stands for a listed short form in a sentence of capitals or in any other."""
+        keys = self._keys
         return np.array(
             [
-                (lower := token.lower()) in listed
-                or (len(token) == 2 and _singular(token).lower() in listed)  # `Ts`; the last test has longer ones
-                or (len(token) == 1 and token.isalpha() and lower not in "ai")
-                or (token != lower and not (token.isalpha() and token.istitle()))
+                (len(token) == 1 and token.isalpha() and token.lower() not in "ai")
+                or (
+                    token.lower().replace("\\", "/") in keys
+                    and bool(self.listed(token, False) or self.listed(token, True))
+                )
                 for token in tokens
             ],
             np.bool_,
@@ -169,6 +174,11 @@ class Abbreviations:
             if fitting := [entry for entry in listed if can_stand_for(spelling, entry.short, shouted)]:
                 return min(fitting, key=lambda entry: (entry.bundled, entry.short != spelling))
         return None
+
+
+def _may_be_defined(tokens: list[str]) -> Array:
+    """With a capital where a word has none, as anything that a note defines has."""
+    return np.array([own != own.lower() and not (own.isalpha() and own.istitle()) for own in tokens], np.bool_)
 
 
 def _letter(batch: Batch, token: int, sentence: int) -> Abbreviation | None:

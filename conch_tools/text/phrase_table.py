@@ -23,7 +23,7 @@ class Matches(NamedTuple):
 
     def longest(self) -> "Matches":
         """Of the matches that start at one token, the longest."""
-        return self.where(np.diff(self.first, prepend=-1) > 0)
+        return self.where(np.flatnonzero(np.diff(self.first, prepend=-1) > 0))
 
     def apart(self) -> "Matches":
         """The leftmost, then longest, matches that do not overlap."""
@@ -32,7 +32,8 @@ class Matches(NamedTuple):
             inside = kept.first < np.maximum.accumulate(np.concatenate([[0], kept.stop]))[:-1]
             if not inside.any():
                 return kept
-            kept = kept.where(~inside | np.concatenate([[False], inside[:-1]]))  # only the first of a run is sure to go
+            stays = ~inside | np.concatenate([[False], inside[:-1]])  # only the first of a run is sure to go
+            kept = kept.where(np.flatnonzero(stays))
 
     def where(self, chosen: Array | slice) -> "Matches":
         return Matches(self.first[chosen], self.stop[chosen], self.value[chosen])
