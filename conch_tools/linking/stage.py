@@ -143,7 +143,7 @@ def _as_mentions(found: Mentions, sentences: Sequence[int], written: list[Writte
         order = np.argsort(first, kind="stable")
         first, last = first[order], last[order]
         roles, records = (tuple(map(own.__getitem__, order.tolist())) for own in (roles, records))
-    return Mentions(batch, Spans.of_offsets(batch, first, last)._replace(labels=roles), records)
+    return Mentions(batch, Spans.of_offsets(batch, first, last)._replace(labels=roles), list(records))
 
 
 def link(records: Iterable[Span], linker: Linker) -> Iterator[Span]:

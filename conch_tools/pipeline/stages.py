@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import cast
 
 from conch_tools.errors import InputError, UsageError, require_extra
@@ -17,7 +18,7 @@ from conch_tools.qualifiers.assertion.stage import assert_mentions
 from conch_tools.qualifiers.attributes.stage import Qualifier
 from conch_tools.schema import ENGLISH, Note, Sentence, Span
 from conch_tools.text.batch import Tokenizer
-from conch_tools.text.records import Mentions, flatten, rebuild
+from conch_tools.text.records import Mentions, rebuild
 from conch_tools.text.sentences import split_sentences
 
 RECORD_CHARACTERS = 100  # the work that a record is besides its text, so that empty notes count too
@@ -45,7 +46,7 @@ class Stages:
 
     def mentions(self, notes: Iterable[Note | Sentence]) -> Iterator[Span]:
         batches = self._linked(split_sentences(notes, self._chunker.headings))
-        return flatten(self._qualified(mentions) for mentions in batches)
+        return chain.from_iterable(map(self._qualified, batches))
 
     def _linked(self, sentences: Iterable[Sentence]) -> Iterator[Mentions]:
         how, index = self.settings.composition, self.index
@@ -57,7 +58,7 @@ class Stages:
         spans = spans if usual else compose(spans, index.vectors, how, index.language)
         return map(self._linker.link, rebuild(spans, self._tokenizer, wait=True))
 
-    def _qualified(self, mentions: Mentions) -> Mentions:
+    def _qualified(self, mentions: Mentions) -> Iterator[Span]:
         return self._qualifier.qualify(assert_mentions(mentions, self._rules))
 
     def mentions_by_note(self, notes: Iterable[Iterable[Note | Sentence]]) -> Iterator[tuple[int, Span]]:

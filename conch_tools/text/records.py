@@ -27,10 +27,15 @@ class Mentions(NamedTuple):
 
     batch: Batch
     spans: Spans  # whole phrases, whatever --boundary says, with their roles as labels
-    records: Sequence[Span | None]  # for each span; None if a filter took it out, so that it is only a neighbour
+    records: list[Any]  # for each span; None if a filter took it out, so that it is only a neighbour
 
     def written(self) -> list[Span]:
         return list(filter(None, self.records))
+
+    def take(self) -> Iterator[Span | None]:
+        """Empty `records`, in order. So each is freed once it is written, while it is in the processor's cache."""
+        self.records.reverse()
+        return map(self.records.pop, repeat(-1, len(self.records)))
 
 
 def span_records(batch: Batch, spans: Spans, expand: bool = True, finder: bool = False) -> list[Span]:
@@ -270,6 +275,6 @@ def taken_out(records: Sequence[Span], sentence: Sentence) -> list[tuple[int, in
 def flatten(batches: Iterable[Mentions]) -> Iterator[Span]:
     """The records of each batch, and PAUSE where the input paused."""
     for mentions in batches:
-        yield from mentions.written()
+        yield from filter(None, mentions.take())
         if mentions.batch.paused:
             yield PAUSE

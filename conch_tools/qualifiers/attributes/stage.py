@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +13,18 @@ from conch_tools.qualifiers.attributes.rules import KINDS, Rules
 from conch_tools.qualifiers.attributes.times import date
 from conch_tools.qualifiers.attributes.values import normalise
 from conch_tools.qualifiers.attributes.words import Words
-from conch_tools.schema import ENGLISH, Span, removed_by
+from conch_tools.schema import ENGLISH, PAUSE, Span, removed_by
 from conch_tools.storage import model_file
-from conch_tools.text.batch import Batch, Tokenizer
-from conch_tools.text.records import Mentions, flatten, rebuild
+from conch_tools.text.batch import Batch, Spans, Tokenizer
+from conch_tools.text.records import Mentions, rebuild
 
 COMPILED = data.ENGLISH / "attributes.compiled"
 KIND = model_file.Kind("attributes", 1, "python -m recipes.qualifiers")
 CACHED_PHRASES = 20_000  # distinct phrases
 _STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
 _REMOVED = removed_by("qualify")
+
+_Link = tuple[int, int, int, list[dict[str, Any]]]  # a phrase's kind, start in the batch and in its note, and attributes
 
 
 class Qualifier:
@@ -36,29 +39,52 @@ class Qualifier:
         self._rules = Rules(self._words, tables, arrays)
         self._normalise = lru_cache(CACHED_PHRASES)(self._attributes)
 
-    def qualify(self, mentions: Mentions) -> Mentions:
-        """Add `attributes`. They depend on the places and roles of a record's neighbours, but not on their records."""
+    def qualify(self, mentions: Mentions) -> Iterator[Span]:
+        """Take the records out of `mentions`, and give each with its `attributes`; then PAUSE if the input paused.
+
+        Attributes depend on the places and roles of a record's neighbours, but not on their records.
+        """
         batch, spans, _ = mentions
-        records = cast("list[Any]", mentions.records)
-        lists = _empty_attributes(records)
-        if not records:
-            return mentions
-        links, text, normalised = self._rules.links(batch, spans), batch.text, self._normalise
-        shifts, sentences = links.start + batch.shifts[spans.sentence[links.mention]], spans.sentence.tolist()
-        for mention, kind, start, end, shift in zip(*(own.tolist() for own in (*links, shifts)), strict=True):
-            attributes = lists[mention]
-            if attributes is None or (kind == _RELATIVE and records[mention].get("assertion") != "someone_else"):
+        links = self._links(batch, spans) if mentions.records else {}
+        record: Any
+        for n, record in enumerate(mentions.take()):
+            if record:
+                is_read = n in links and record.get("language", ENGLISH) == ENGLISH
+                record["attributes"] = self._placed(batch, record, links[n]) if is_read else []
+                for field in _REMOVED:
+                    if field in record:
+                        del record[field]
+                yield record
+        if batch.paused:
+            yield PAUSE
+
+    def _links(self, batch: Batch, spans: Spans) -> dict[int, list[_Link]]:
+        """The phrases of each mention that has some."""
+        links, text = self._rules.links(batch, spans), batch.text
+        kinds, starts = links.kind.tolist(), links.start.tolist()
+        phrases = [text[start:end] for start, end in zip(starts, links.end.tolist(), strict=True)]
+        shifts = links.start + batch.shifts[spans.sentence[links.mention]]
+        rows = list(zip(kinds, starts, shifts.tolist(), map(self._normalise, kinds, phrases), strict=True))
+        firsts = np.flatnonzero(np.diff(links.mention, prepend=-1))
+        parts = pairwise([*firsts.tolist(), len(rows)])
+        return {n: rows[first:stop] for n, (first, stop) in zip(links.mention[firsts].tolist(), parts, strict=True)}
+
+    def _placed(self, batch: Batch, record: dict[str, Any], links: list[_Link]) -> list[dict[str, Any]]:
+        """A record's attributes, with their offsets in its note."""
+        attributes = []
+        for kind, start, shift, normalised in links:
+            if kind == _RELATIVE and record.get("assertion") != "someone_else":
                 continue
-            for known in normalised(kind, text[start:end]):
+            for known in normalised:
                 attribute = known.copy()
                 attribute["start"] += shift
                 attribute["end"] += shift
-                if kind == _RESULT and "columns" in batch.sentences[sentences[mention]]:
+                if kind == _RESULT and "columns" in record:
                     attribute |= self._column(batch, start)
-                elif kind == _STRENGTH and "high" in attribute and self._is_combination(records[mention], attribute):
+                elif kind == _STRENGTH and "high" in attribute and self._is_combination(record, attribute):
                     attribute = {"second" if key == "high" else key: own for key, own in attribute.items()}
                 attributes.append(attribute)
-        return mentions
+        return attributes
 
     def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:
         """The attributes of a phrase, with offsets that count from its start."""
@@ -82,20 +108,6 @@ class Qualifier:
         return is_strength and bool(self._words.combination.search(f"{record['text']}\n{record.get('name')}"))
 
 
-def _empty_attributes(records: list[Any]) -> list[list[dict[str, Any]] | None]:
-    """Give each record an empty list, in place of the fields that are now spent. Return the lists to be filled."""
-    lists: list[list[dict[str, Any]] | None] = [None] * len(records)
-    for n, record in enumerate(records):
-        if record:
-            record["attributes"] = []
-            if "language" not in record or record["language"] == ENGLISH:
-                lists[n] = record["attributes"]
-            for field in _REMOVED:
-                if field in record:
-                    del record[field]
-    return lists
-
-
 def qualify_spans(spans: Iterable[Span], qualifier: Qualifier) -> Iterator[Span]:
     """The stage over a stream of records, as conch-qualify runs it."""
-    return flatten(map(qualifier.qualify, rebuild(spans, Tokenizer())))
+    return chain.from_iterable(map(qualifier.qualify, rebuild(spans, Tokenizer())))
