@@ -15,6 +15,7 @@ from conch_tools.text.tokens import tokens_of
 WORDS = data.word_lists("assertion-words.tsv")
 ANY_NUMBER = "<n>"
 
+_NUMBER = lazy_regex(r"\d+(?:[.,:]\d+)*")
 _PIECE = lazy_regex(
     r"(?i)[a-z]+n't\b|[a-z](?:\.[a-z]\b)+\.?|[a-z](?:/[a-z]\b)+|\d+(?:[.,:]\d+)*|[^\W_]+|'s\b|[^\s\ufeff]"
 )
@@ -111,7 +112,7 @@ def _count_pieces(tokens: list[str]) -> Array:
         [
             0
             if (token.isalpha() and token.lower() not in _SPELLINGS)
-            or token.isdecimal()
+            or _NUMBER.fullmatch(token)
             or token in _MARKS
             or not token
             else len(pieces_of(token))

@@ -118,6 +118,7 @@ class RuleSet:
         self.labels: list[LabelRules] = []  # those used so far
         self._known, self._made = frozenset(tables["labels"]), cache(self._new_label)
         self.for_label, self.meaning = lru_cache(256)(self._for_label), cache(self._meaning)
+        self._reaches: list[tuple[bool, bool, bool]] = []
         self._meanings = np.zeros((0, 0, len(Meaning._fields)), np.int16)
 
     def meanings(self) -> Array:
@@ -130,6 +131,15 @@ class RuleSet:
                 if new := range(cues if own.number < labels else 0, len(self.trie.cues)):
                     self._meanings[own.number, new.start :] = [own[cue] for cue in new]
         return self._meanings
+
+    def reaches(self) -> Array:
+        """For each cue, whether it may, for some label, reach ahead, reach behind, and be an answer."""
+        for cue in self.trie.cues[len(self._reaches) :]:
+            own = {self.rules[n].reach for numbers in cue for n in numbers if self.rules[n].effects}
+            is_answer = "answer" in own
+            own.discard("answer")
+            self._reaches.append((not own.isdisjoint(AHEAD), not own.isdisjoint(BEHIND), is_answer))
+        return np.array(self._reaches, np.bool_)
 
     def cancelled(self, tokens: list[str]) -> Array:
         """The effects that each token cancels for some label."""

@@ -1,8 +1,8 @@
 """A batch's mentions among the cues of their sentences and lead-ins."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from operator import attrgetter
+from struct import Struct
 from typing import Any, cast
 
 import numpy as np
@@ -23,6 +23,7 @@ from conch_tools.text.records import Mentions
 
 MAX_WALKED = 2048  # mentions at once, since each can have hundreds of steps
 _OPTIONS = sum(BITS[effect] for effect in ("present", "absent", "possible", "current", "former"))
+_ROW = Struct("6q")
 _NOWHERE = -(2**62)  # before every piece
 NO_WORDS = (-1, -1)  # the cue of a section's or column's effect, at the empty piece that ends a batch
 
@@ -54,6 +55,9 @@ class CuedSentences:
         led, extra = self._read_places(placed, len(sentences))
         others = Batch([_sentence(*key) for key in extra], batch.lexicon)
         self._arrays = pieces = PieceArrays(batch, sentences, others)
+        is_own = self._passage < len(sentences)  # in any other passage, the mention may lie anywhere
+        self._starts = np.where(is_own, mentions.spans.start[numbers], pieces.offsets[self._passage])
+        self._ends = np.where(is_own, mentions.spans.end[numbers], pieces.limits[self._passage])
         self._events = events = rules.trie.find(pieces)
         arrays = pieces.starts, pieces.ends, pieces.cells, pieces.begins, *events
         self._pieces = Pieces._make([pieces.text, pieces.keys(), *(own.data for own in arrays)])
@@ -95,10 +99,21 @@ class CuedSentences:
         boxes = boxes[pieces.is_among(boxes, "[(_") | (pieces.marks[boxes] > 127)]
         is_form = (np.diff(np.searchsorted(boxes, pieces.bounds)) > 0)[passage] | self._has_columns
         is_special = is_form | self._in_section | self._is_led | (self._labels == SOCIAL)
-        chosen = np.flatnonzero(is_special | self._has_trigger[passage])
+        chosen = np.flatnonzero(is_special | self._faces_cue())
         for start in range(0, len(chosen), MAX_WALKED):
             some = chosen[start : start + MAX_WALKED]
             yield from self._walk(some, is_special[some], is_form[some])
+
+    def _faces_cue(self) -> Array:
+        """Whether a cue of each mention's passage points its way. The others' records need not be fetched."""
+        pieces, events, triggers = self._arrays, self._events, self._triggers[:-1]
+        ahead, behind, answers = self._rules.reaches()[events.cue[triggers]].T
+        ahead, behind = triggers[ahead], triggers[behind | answers & events.is_answer[triggers]]
+        starts = np.append(pieces.starts[events.first[ahead]], len(pieces.text))
+        ends = np.append(0, pieces.ends[events.stop[behind] - 1])
+        earliest, latest = starts[np.searchsorted(starts, pieces.offsets[:-1])], ends[np.searchsorted(ends, pieces.limits, "right") - 1]
+        found: Array = (earliest[self._passage] < self._ends) | (latest[self._passage] > self._starts)
+        return found
 
     def _walk(self, chosen: Array, is_special: Array, is_form: Array) -> Iterator[Undecided]:
         spans = list(map(self._records.__getitem__, self._numbers[chosen].tolist()))
@@ -136,12 +151,8 @@ class CuedSentences:
 
     def _places(self, chosen: Array, spans: Sequence[Span]) -> Places:
         labels, passage, is_led = self._labels[chosen].tolist(), self._passage[chosen], self._is_led[chosen]
-        are_drugs = [
-            label == TREATMENT and str(span.get("code")).startswith("RXNORM:")
-            for label, span in zip(labels, spans, strict=True)
-        ]
-        rules = list(map(self._rules.for_label, labels, are_drugs))
-        first, stop, term_first, term_stop, is_unlinked = self._extents(chosen, spans)
+        first, stop, term_first, term_stop, is_unlinked, is_drug = self._read(chosen, labels, spans)
+        rules = list(map(self._rules.for_label, labels, is_drug.tolist()))
         bare, ends = np.flatnonzero(term_first == term_stop), self._events.stop[self._triggers[:-1]]
         # No concept names a part of an unlinked phrase, so it keeps the `not` of `not gaining weight`.
         is_whole = (term_first == term_stop) | is_unlinked
@@ -154,23 +165,24 @@ class CuedSentences:
         numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
         return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
 
-    def _extents(self, chosen: Array, spans: Sequence[Span]) -> tuple[Array, ...]:
-        """The first and the end of each span's pieces and of its term's, and whether no concept was found for it."""
-        fields = [  # in one pass, since fetching a record from memory costs more than reading it
-            (
+    def _read(self, chosen: Array, labels: Sequence[str | None], spans: Sequence[Span]) -> tuple[Array, ...]:
+        """The first and the end of each span's pieces and of its term's; whether it has no concept, and is a drug."""
+        rows = [  # in one pass, since fetching a record from memory costs more than reading it
+            _ROW.pack(
                 span["start"],
                 span.get("term_start", _NOWHERE),
                 span["end"],
                 span.get("term_end", _NOWHERE),
                 span.get("cui", "") is None and "confidence" in span,
+                label == TREATMENT and str(span.get("code")).startswith("RXNORM:"),
             )
-            for span in spans
+            for label, span in zip(labels, spans, strict=True)
         ]
-        table, pieces = np.fromiter(chain.from_iterable(fields), np.intp).reshape(-1, 5).T, self._arrays
+        table, pieces = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 6).T, self._arrays
         offsets = table[:4] + pieces.offsets[self._passage[chosen]] - self._origins[chosen]
         firsts = np.searchsorted(pieces.ends[:-2], offsets[:2], "right")  # not past the padding
         stops = np.maximum(np.searchsorted(pieces.starts[:-2], offsets[2:]), firsts)
-        return firsts[0], stops[0], firsts[1], stops[1], table[4] > 0
+        return firsts[0], stops[0], firsts[1], stops[1], table[4] > 0, table[5] > 0
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
         return Scopes(self._pieces, rules, self._bounds[passage].tolist(), is_signed)
