@@ -82,7 +82,7 @@ class PieceArrays:
         self.after_gap = (self.cells != np.roll(self.cells, 1)) & ~self.begins
         self._keys, self.marks = self.lexicon.table(in_lower_case), self.lexicon.table(_marks).take(self.words)
 
-    def keys(self, pieces: Array | slice = slice(None)) -> list[str]:
+    def keys(self, pieces: Array | slice) -> list[str]:
         keys: list[str] = self._keys.take(self.words[pieces]).tolist()
         return keys
 

@@ -60,7 +60,8 @@ class CuedSentences:
         self._ends = np.where(is_own, mentions.spans.end[numbers], pieces.limits[self._passage])
         self._events = events = rules.trie.find(pieces)
         arrays = pieces.starts, pieces.ends, pieces.cells, pieces.begins, *events
-        self._pieces = Pieces._make([pieces.text, pieces.keys(), *(own.data for own in arrays)])
+        self._keys = [""] * len(pieces.words)  # filled in for the few passages that are read word by word
+        self._pieces = Pieces._make([pieces.text, self._keys, *(own.data for own in arrays)])
         bounds = np.searchsorted(events.stop, pieces.bounds, "right")
         self._bounds = np.column_stack([pieces.bounds[:-1], pieces.bounds[1:], bounds[:-1], bounds[1:]])
         self._triggers = np.append(np.flatnonzero(events.is_trigger), len(events.cue))
@@ -111,7 +112,10 @@ class CuedSentences:
         ahead, behind = triggers[ahead], triggers[behind | answers & events.is_answer[triggers]]
         starts = np.append(pieces.starts[events.first[ahead]], len(pieces.text))
         ends = np.append(0, pieces.ends[events.stop[behind] - 1])
-        earliest, latest = starts[np.searchsorted(starts, pieces.offsets[:-1])], ends[np.searchsorted(ends, pieces.limits, "right") - 1]
+        earliest, latest = (
+            starts[np.searchsorted(starts, pieces.offsets[:-1])],
+            ends[np.searchsorted(ends, pieces.limits, "right") - 1],
+        )
         found: Array = (earliest[self._passage] < self._ends) | (latest[self._passage] > self._starts)
         return found
 
@@ -185,7 +189,10 @@ class CuedSentences:
         return firsts[0], stops[0], firsts[1], stops[1], table[4] > 0, table[5] > 0
 
     def scopes(self, passage: int, rules: LabelRules, is_signed: bool = False) -> Scopes:
-        return Scopes(self._pieces, rules, self._bounds[passage].tolist(), is_signed)
+        first, stop, *_ = bounds = self._bounds[passage].tolist()
+        if not self._keys[first]:
+            self._keys[first:stop] = self._arrays.keys(slice(first, stop))
+        return Scopes(self._pieces, rules, bounds, is_signed)
 
     def led(self, lead_in: str, rules: LabelRules) -> Found:
         """The effects that a lead-in gives its items."""

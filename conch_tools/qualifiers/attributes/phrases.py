@@ -36,10 +36,11 @@ class Phrases(NamedTuple):
     def with_marks(self, symbols: Array, offsets: Array) -> "Phrases":
         """These, and a mark of no width at each of the sorted offsets, before whatever starts there."""
         at = np.searchsorted(self.start, offsets)
-        old = np.ones(len(self.start) + len(at), np.bool_)
+        is_old = np.ones(len(self.start) + len(at), np.bool_)
         at += np.arange(len(at))
-        old[at] = False
-        merged = Phrases(*(np.empty(len(old), own.dtype) for own in self))
+        is_old[at] = False
+        old = np.flatnonzero(is_old)
+        merged = Phrases(*(np.empty(len(is_old), own.dtype) for own in self))
         for column, own, new in zip(merged, self, (symbols, offsets, offsets), strict=True):
             column[old], column[at] = own, new
         return merged
