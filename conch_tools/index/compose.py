@@ -14,7 +14,7 @@ from conch_tools.schema import ENGLISH, SPAN_FIELDS, Span, batches, is_placehold
 from conch_tools.storage.matrices import Floats
 from conch_tools.text.words import words
 
-BATCH_SPANS = 2048
+BATCH_SPANS = 8192
 CACHED_PHRASES = 200_000
 
 
@@ -34,9 +34,11 @@ def compose(
             encoded = _focus_once_each(_phrases(batch, vectors), vectors, known)
         else:
             encoded = encode_vectors(composed(batch, vectors, how))
-        for span, vector in zip(batch, encoded, strict=True):
+        batch.reverse()
+        for vector in encoded:
+            span = batch.pop()  # so that it is freed once it is written, while it is in the processor's cache
             span["vector"], span["space"] = "" if is_placeholder(span) else vector, space
-        yield from batch
+            yield span
         yield from then
 
 

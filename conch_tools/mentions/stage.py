@@ -1,7 +1,6 @@
 """The chunk stage: sentences to spans that are mentions, or that may be."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, takewhile
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import numpy as np
@@ -60,11 +59,11 @@ def chunk(sentences: Iterable[Sentence], chunker: Chunker, every_sentence: bool 
     """
     context = _Context(chunker.window)
     for mentions in chunker.mentions(sentences):
-        batch, spans, records = mentions.batch, mentions.spans, mentions.written()
+        batch, spans, records = mentions
         lowered = batch.lowered()
-        heads = [lowered[head] for head in spans.heads] or [head_word(record["text"]) for record in records]
-        for record, head in zip(records, heads, strict=True):
-            record["head"] = head
+        heads = [lowered[head] for head in spans.heads]
+        for n, record in enumerate(records):
+            record["head"] = heads[n] if heads else head_word(record["text"])
         if chunker.finder.is_network:
             add_neighbours(mentions)
         else:
@@ -74,19 +73,18 @@ def chunk(sentences: Iterable[Sentence], chunker: Chunker, every_sentence: bool 
                 if joint:
                     record["joint"] = joint
         if chunker.finder.is_network or every_sentence:
-            spans, records = _with_placeholders(mentions)
+            mentions = _with_placeholders(mentions)
         if chunker.finder.is_network and chunker.window != WINDOW:
-            for record in records:
+            for record in mentions.records:
                 record["window"] = chunker.window
-        for n in np.flatnonzero(np.diff(spans.sentence, append=-1)).tolist():
-            records[n]["last"] = True
-        yield from context.add(batch, lowered, spans, records)
+        yield from context.add(mentions, lowered)
         if batch.paused:
             yield PAUSE
     yield from context.waiting
 
 
-def _with_placeholders(mentions: Mentions) -> tuple[Spans, list[Span]]:
+def _with_placeholders(mentions: Mentions) -> Mentions:
+    """Move the records to new Mentions, in which each sentence has one."""
     batch, spans, _ = mentions
     bare = np.flatnonzero(np.bincount(spans.sentence, minlength=len(batch.sentences)) == 0)
     empty = Spans(bare, batch.offsets[bare], batch.offsets[bare], batch.bounds[bare], batch.bounds[bare])
@@ -94,12 +92,12 @@ def _with_placeholders(mentions: Mentions) -> tuple[Spans, list[Span]]:
     for record in placeholders:
         record["head"] = ""
     both = Spans._make([*map(np.concatenate, zip(spans[:5], empty[:5], strict=True)), (), (), ()])
-    order, records = np.argsort(both.sentence, kind="stable"), [*mentions.written(), *placeholders]
-    return both.where(order), [records[n] for n in order.tolist()]
+    order, records = np.argsort(both.sentence, kind="stable"), [*mentions.take(), *placeholders]
+    return Mentions(batch, both.where(order), [records[n] for n in order.tolist()])
 
 
 class _Context:
-    """Gives records `left` and `right`. A note can go on in the next batch, so its last records may have to wait."""
+    """Gives records `last`, `left` and `right`. A note can go on in the next batch, so its last ones may wait."""
 
     def __init__(self, window: int) -> None:
         self._window = window
@@ -107,26 +105,34 @@ class _Context:
         self._before: list[str] = []  # the last tokens of the note that `_previous` is in
         self.waiting: list[Span] = []
 
-    def add(self, batch: Batch, lowered: list[str], spans: Spans, records: Sequence[Span]) -> list[Span]:
-        """The records that are complete now."""
+    def add(self, mentions: Mentions, lowered: list[str]) -> Iterator[Span]:
+        """Take the records out of `mentions`, and give those that are complete now."""
+        batch, spans, _ = mentions
         if not batch.sentences:
-            return []
+            return
         window, tokens, shift = self._window, self._before + lowered, len(self._before)
         new = np.array(note_starts(batch.sentences, self._previous), np.intp)
         edges = np.concatenate([[0], batch.bounds[new] + shift, [len(tokens)]])  # of the notes, among `tokens`
-        for record in self.waiting:
-            record["right"] += tokens[shift : min(edges[1], shift + window - len(record["right"]))]
-        note = np.searchsorted(new, spans.sentence, "right")
-        first, stop = spans.first + shift, spans.stop + shift
-        around = np.maximum(first - window, edges[note]), first, stop, np.minimum(stop + window, edges[note + 1])
-        for record, (low, begin, end, high) in zip(records, np.column_stack(around).tolist(), strict=True):
-            record["left"], record["right"] = (tokens[low:begin], tokens[end:high]) if record["text"] else ([], [])
         self._previous, self._before = batch.sentences[-1], tokens[max(len(tokens) - window, edges[-2]) :]
-        every = [*self.waiting, *records]
-        ended = len(every) if "last" in self._previous else 0
-        if len(new) and not ended:
-            ended = len(self.waiting) + int(np.searchsorted(note, len(new)))
-        full = takewhile(lambda record: len(record["right"]) == window or not record["text"], every[ended:])
-        ready = list(chain(every[:ended], full))
-        self.waiting = every[len(ready) :]
-        return ready
+        unfinished = -1 if "last" in self._previous else len(new)  # the number of the note that may go on
+        waiting, self.waiting = self.waiting, []
+        for record in waiting:
+            record["right"] += tokens[shift : min(edges[1], shift + window - len(record["right"]))]
+            if unfinished or not self._holds(record):
+                yield record
+        notes = np.searchsorted(new, spans.sentence, "right")
+        first, stop = spans.first + shift, spans.stop + shift
+        around = np.maximum(first - window, edges[notes]), first, stop, np.minimum(stop + window, edges[notes + 1])
+        columns = (own.tolist() for own in (notes, np.diff(spans.sentence, append=-1), *around))
+        for record, note, is_last, low, begin, end, high in zip(mentions.take(), *columns, strict=True):
+            if is_last:
+                record["last"] = True
+            record["left"], record["right"] = (tokens[low:begin], tokens[end:high]) if record["text"] else ([], [])
+            if note != unfinished or not self._holds(record):
+                yield record
+
+    def _holds(self, record: Span) -> bool:
+        """Keep a record of an unfinished note, if it or one before it lacks some of `right`."""
+        if self.waiting or (record["text"] and len(record["right"]) < self._window):
+            self.waiting.append(record)
+        return bool(self.waiting)

@@ -1,7 +1,7 @@
 """Between batches and span records: the adapter at the edge of every command."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, pairwise, product, repeat
+from itertools import islice, pairwise, product, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,12 @@ from conch_tools.text.spacing import nonspace_length
 
 MAX_SENSES = 8
 _PLACE = frozenset(["doc", "start", "end", "text", "nonspace_start", "section"])
+_REPEATED = "neighbours", "sentence", "doc"
 _FROM_CHUNK = frozenset(["sentence", "sentence_start", "label", "confidence", "finder"])
 _NOT_FOR_SPANS = _PLACE | {"last"} | (Sentence.__annotations__.keys() - Located.__annotations__.keys())
 _NOT_FOR_SENTENCES = _PLACE | {"last"} | (Span.__annotations__.keys() - Located.__annotations__.keys())
 
 _Place = list[Any]  # a mention's start, end and role in its sentence, as `neighbours` has them
-_Read = tuple[Sentence, Sequence[_Place], Sequence[Span | None]]  # a sentence, and the mentions that its records give
 
 
 class Mentions(NamedTuple):
@@ -32,7 +32,7 @@ class Mentions(NamedTuple):
     def written(self) -> list[Span]:
         return list(filter(None, self.records))
 
-    def take(self) -> Iterator[Span | None]:
+    def take(self) -> Iterator[Any]:
         """Empty `records`, in order. So each is freed once it is written, while it is in the processor's cache."""
         self.records.reverse()
         return map(self.records.pop, repeat(-1, len(self.records)))
@@ -47,29 +47,31 @@ def span_records(batch: Batch, spans: Spans, expand: bool = True, finder: bool =
     labels = (spans.labels, spans.confidence) if is_labelled else (repeat(None), repeat(0.0))
     unset = ("label", "confidence") * (not is_labelled) + ("finder",) * (not finder)
     unwanted = _NOT_FOR_SPANS | _FROM_CHUNK.difference(unset)
-    sentences, records = batch.sentences, []
-    for number, start, end, nonspace, label, confidence in zip(
-        *(own.tolist() for own in columns), *labels, strict=False
-    ):
-        sentence = sentences[number]
-        text, offset = sentence["text"], sentence["start"]
+    records, previous = [], -1
+    rows = zip(*(own.tolist() for own in columns), *labels, strict=False)
+    for number, start, end, nonspace, label, confidence in rows:
+        if number != previous:
+            sentence, previous = batch.sentences[number], number
+            doc, text, offset, section = sentence["doc"], sentence["text"], sentence["start"], sentence.get("section")
+            before = sentence.get("nonspace_start", 0)
+            handed_down = None if unwanted.issuperset(sentence) else _only(sentence, unwanted)
         record: Any = {  # in one display, since a dictionary that grows is copied
-            "doc": sentence["doc"],
+            "doc": doc,
             "start": offset + start,
             "end": offset + end,
             "text": text[start:end],
-            "nonspace_start": sentence.get("nonspace_start", 0) + nonspace,
+            "nonspace_start": before + nonspace,
             "sentence": text,
             "sentence_start": offset,
-            "section": sentence.get("section"),
+            "section": section,
             "label": label,
             "confidence": confidence,
             "finder": True,
         }
         for field in unset:
             del record[field]
-        if not unwanted.issuperset(sentence):
-            record.update(_only(sentence, unwanted))
+        if handed_down:
+            record |= handed_down
         records.append(record)
     if expand:
         _add_expansions(batch, spans, records)
@@ -209,36 +211,51 @@ def _own_words(records: Sequence[Span]) -> str:
 
 def rebuild(records: Iterable[Span], tokenizer: Tokenizer, wait: bool = False) -> Iterator[Mentions]:
     """Batches of mentions from records, just as one process would have passed them on. See `by_sentence` for `wait`."""
-    read: list[_Read] = []
+    read = _Read()
     for group in by_sentence(records, wait):
         if group:
-            read.append(_read(group))  # now, while the records are in the processor's cache
-        if not group or len(read) == BATCH_SENTENCES:
-            yield _mentions(read, tokenizer, paused=not group)
-            read = []
-    if read:
-        yield _mentions(read, tokenizer)
+            read.add(group)  # now, while the records are in the processor's cache
+        if not group or len(read.sentences) == BATCH_SENTENCES:
+            yield read.mentions(tokenizer, paused=not group)
+            read = _Read()
+    if read.sentences:
+        yield read.mentions(tokenizer)
 
 
-def _read(group: list[Span]) -> _Read:
-    sentence, first = sentence_of(group), group[0]
-    offset, records, places = sentence["start"], [], []
-    for record in group:
-        if record["text"] or not is_placeholder(record):
-            places.append([record["start"] - offset, record["end"] - offset, role_of(record)])
-            records.append(record)
-    if "neighbours" in first and first["neighbours"] != places:
-        return sentence, *_with_neighbours(places, records, first, sentence)
-    return sentence, places, records
+class _Read:
+    """Some sentences, and the mentions that their records give."""
 
+    def __init__(self) -> None:
+        self.sentences: list[Sentence] = []
+        self._counts: list[int] = []  # of each sentence's mentions
+        self._places: list[Any] = []  # joined, so that no list is kept for each
+        self._records: list[Span | None] = []
 
-def _mentions(read: Sequence[_Read], tokenizer: Tokenizer, paused: bool = False) -> Mentions:
-    sentences, places, records = zip(*read, strict=True) if read else ((), (), ())
-    batch = tokenizer.batch(list(sentences), paused)
-    starts, ends, roles = zip(*chain.from_iterable(places), strict=True) if any(places) else ((), (), ())
-    offsets = np.repeat(batch.offsets[:-1], np.array(list(map(len, places)), np.intp))
-    spans = Spans.of_offsets(batch, offsets + np.array(starts, np.intp), offsets + np.array(ends, np.intp))
-    return Mentions(batch, spans._replace(labels=roles), list(chain.from_iterable(records)))
+    def add(self, group: list[Any]) -> None:
+        sentence, first = sentence_of(group), group[0]
+        offset, places = sentence["start"], []
+        records: list[Span | None] = []
+        for record in group:
+            if record["text"] or not is_placeholder(record):
+                places.append([record["start"] - offset, record["end"] - offset, role_of(record)])
+                records.append(record)
+        if "neighbours" in first and first["neighbours"] != places:
+            places, records = _with_neighbours(places, records, first, sentence)
+        for record in group[1:]:  # equal values are kept once, so that fewer leave the processor's cache
+            for field in _REPEATED:
+                if field in record and record[field] == first.get(field):
+                    record[field] = first[field]
+        self.sentences.append(sentence)
+        self._counts.append(len(places))
+        self._records += records
+        for start, end, role in places:
+            self._places += start, end, role
+
+    def mentions(self, tokenizer: Tokenizer, paused: bool = False) -> Mentions:
+        batch = tokenizer.batch(self.sentences, paused)
+        offsets = np.repeat(batch.offsets[:-1], np.array(self._counts, np.intp))
+        starts, ends = (offsets + np.array(self._places[n::3], np.intp) for n in (0, 1))
+        return Mentions(batch, Spans.of_offsets(batch, starts, ends)._replace(labels=self._places[2::3]), self._records)
 
 
 def _with_neighbours(
