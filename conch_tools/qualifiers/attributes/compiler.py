@@ -39,7 +39,7 @@ _SITE_CLASSES = {
     "none": "word",
 }
 # Classes that only give values
-_NOT_IN_PATTERNS = "aside_header", "value_header", "sided_site", "other_lineage"
+_NOT_IN_PATTERNS = "aside_header", "value_header", "sided_site", "other_lineage", "length_mark"
 _SIDES = "side", "letter_side", "before_site", "eye_side"  # the first that has a spelling gives its value
 _RATE = re.compile(r"\d+(\.\d+)?(/[1-9]\d*)?|")
 

@@ -25,7 +25,6 @@ _LETTERS = {
 }
 _JOINERS = {"dash": "-", "to": "-", "or": "-", "and": "&", "slash": "/", "per": "/", "over": "/", "a": "a"}
 _JOINERS |= {"every": "/", "minus_word": "-", "between": "b", "flag": "", "stage_word": "", "plus": "+", "of": "o"}
-_MARKS = {"'": "[ft_i]", "’": "[ft_i]", '"': "[in_i]", "”": "[in_i]", "in": "[in_i]"}
 
 
 class Parsed(NamedTuple):
@@ -77,13 +76,13 @@ def _next_term(pieces: list[str], words: Words, after_number: bool) -> tuple[int
     for size in range(min(len(pieces), MAX_SPELLING) if pieces[0] != "-" else 0, 0, -1):
         spelling = "".join(pieces[:size])
         term = terms.get(squeezed(spelling) if "-" in spelling[:-1] or "." in spelling[:-1] else spelling)
-        if term and not (spelling == "over" and after_number):
+        if term and not (after_number and term[0] == "C" and "over" in words.classes([spelling])):
             return size, *term
     piece = pieces[0]
     if piece[-1].isdecimal():
         return (1, "N", float(piece.replace(",", ""))) if _NUMBER.fullmatch(piece) else (1, "?", None)
-    if piece in _MARKS:
-        return 1, "U", _MARKS[piece]
+    if unit := words.values["length_mark"].get(piece):
+        return 1, "U", unit
     size = 2 if " ".join(pieces[:2]) in words.listed else 1  # `out of`
     classes = words.classes(pieces[:size])
     return size, next((letter for name, letter in _JOINERS.items() if name in classes), "?"), piece
@@ -94,7 +93,7 @@ def _join_numbers(terms: list[tuple[str, Any]], fractions: bool) -> None:
     if fractions and [letter for letter, _ in terms[-3:]] == ["N", "/", "N"]:
         if (terms[-3][1], terms[-1][1]) in _FRACTIONS:
             terms[-3:] = [("n", terms[-3][1] / terms[-1][1])]
-    first = len(terms) - (3 if len(terms) > 2 and terms[-2][1] in ("and", "&", "-") else 2)
+    first = len(terms) - (3 if len(terms) > 2 and (terms[-2][0] == "&" or terms[-2][1] == "-") else 2)
     if first >= 0 and terms[-1][0] == "n" and terms[first][0] in "nN":
         (letter, large), small = terms[first], terms[-1][1]
         if small in (100, 1000) and large < small:

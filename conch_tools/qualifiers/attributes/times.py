@@ -10,7 +10,6 @@ from conch_tools.text.regexes import lazy_regex
 DAYS = {"s": 1 / 86400, "min": 1 / 1440, "h": 1 / 24, "d": 1, "wk": 7, "mo": 30, "a": 365}  # by UCUM code
 _PIECE = lazy_regex(r"(?:[^\W\d]\.){2,}|[^\W\d]+|\d+(?:\.\d+)?|[^\s.,:]")
 _CLOCK = lazy_regex(r"\d\d?(?::\d\d)+|(?:(?<=[/-]\d\d)|(?<=\d{4}))\s+\d{4}$")  # `03/14/24 2015` is a quarter past eight
-_DATE_PART = lazy_regex(r"(\d+)(?:st|nd|rd|th)?|([^\W\d]+)")
 
 
 def frequency(text: str, words: Words) -> Fields:
@@ -24,8 +23,8 @@ def frequency(text: str, words: Words) -> Fields:
     for size in (3, 2, 1):  # `daily at bedtime`
         if (
             len(pieces) > size
-            and "and" not in pieces
             and "time_of_day" in words.classes(keys_of(" ".join(pieces[-size:])))
+            and not any("and" in words.classes([piece]) for piece in pieces)
         ):
             pieces = pieces[:-size] if _rates(pieces[:-size], words) else pieces
             break
@@ -87,7 +86,7 @@ def _range(numbers: list[float], unit: str) -> Fields:
 
 def date(text: str, words: Words) -> str | None:
     """A date in ISO 8601, if the text settles it. `03/04/2024` and `03/14/24` leave the order or the century open."""
-    parts = _DATE_PART.findall(_CLOCK.sub("", text.lower()))
+    parts = words.date_part.findall(_CLOCK.sub("", text.lower()))
     numbers = [digits for digits, _ in parts if digits]
     years = [own for own in numbers if len(own) == 4 and own[:2] in ("19", "20")]
     if len(years) != 1 or any(len(own) > 4 for own in numbers):

@@ -48,6 +48,7 @@ class Words:
         self.values: dict[str, dict[str, str]] = tables["values"]  # by class, then by `squeezed` spelling
         self.terms: dict[str, tuple[str, Any]] = tables["terms"]  # see quantities.terms_of
         self.needless, self.combination = lazy_regex(tables["needless"]), lazy_regex(tables["combination"])
+        self.date_part = lazy_regex(tables["date_part"])
         self.site_names: dict[str, str] = tables["site_names"]
 
     def classes(self, keys: Iterable[str]) -> frozenset[str]:
