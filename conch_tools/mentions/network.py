@@ -119,7 +119,8 @@ def _on_grid(weights: Floats) -> Floats:
 
 def _may_name(tokens: list[str]) -> Array:
     """A mention needs a token with letters that does not only point to something, as those of `Figure 2B` do."""
-    return np.array([bool(_LETTERED.search(own)) and own.lower() not in WORDS["pointers"] for own in tokens], np.bool_)
+    pointers, search = WORDS["pointers"], _LETTERED.search
+    return np.array([(own.isalpha() or bool(search(own))) and own.lower() not in pointers for own in tokens], np.bool_)
 
 
 def _is_denial(tokens: list[str]) -> Array:

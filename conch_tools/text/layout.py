@@ -3,7 +3,6 @@
 import re
 from functools import cache, reduce
 from operator import and_
-from string import ascii_letters
 
 import numpy as np
 
@@ -46,6 +45,7 @@ _GAP = lazy_regex(
 )
 _COLUMN_GAP = lazy_regex(r"  (?: (?<![.?!]   )|(?<![.,;:?! ]  )[^a-z])")
 _GAP_SIGNS = ("  ", "\t", "[", "|", "_", "..", ". . ", "( ", "(x", "(X")  # every gap in ASCII text has one
+_LETTERS = "".join(filter(str.isalpha, map(chr, range(128))))  # importing `string` would slow the start
 _PAUSES = ".,;:?!"  # two spaces after one are no gap
 
 Cell = tuple[int, int]
@@ -54,7 +54,7 @@ Cell = tuple[int, int]
 def may_have_marker(characters: Array, offsets: Array) -> Array:
     """Which sentences may begin with a bullet or a number. The arguments are those of a Batch."""
     first, second = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])]
-    is_word = _among(ascii_letters, first) & _among(ascii_letters, second)
+    is_word = _among(_LETTERS, first) & _among(_LETTERS, second)
     possible: Array = ~(is_word | (_among("AI", first) & (second == ord(" "))))
     return possible
 
