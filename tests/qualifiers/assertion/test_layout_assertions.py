@@ -56,7 +56,7 @@ SECTIONS = [
 ]
 LISTS = [
     "Denies:\n{fever|absent}\n{chills|absent}\n\n{Cough|-} is worse.",
-    "Denies:\n{fever|absent}\n+ {cough|-}",
+    "Denies:\n{fever|absent}\n{=+ Lachman|-}",
     "Denies:\n{fever|absent}\nReports:\n{cough|-}",
     "Denies:\n{fever|absent}\nHas had a {cough|-} since Monday.",
     "Denies:\n  Resp:\n    {cough|absent}\n  GI: {nausea|absent}\nHas {gout|-}",
