@@ -133,7 +133,8 @@ def read_spans(
 ) -> Iterator[Span]:
     """The spans of a JSONL file, with PAUSE wherever a pipe pauses. `check` may refuse one with an InputError.
 
-    The records that only carry a sentence to conch-link are no spans, and come only if `placeholders` is set.
+    It sees each as soon as it is parsed, and may also change it. The records that only carry a sentence to conch-link
+    are no spans, and come only if `placeholders` is set.
     """
     name = place(path)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from struct import Struct
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class CuedSentences:
         """`numbers` says which of the mentions, in order, and `placed` which of those have more than a sentence."""
         batch, labels = mentions.batch, mentions.spans.labels or [None] * len(mentions.records)
         self._rules, self._labels = rules, np.array(labels, object)[numbers]
-        self._numbers, self._records = numbers, cast("Sequence[Span]", mentions.records)
+        self._numbers, self._records = numbers, mentions.records
         own = mentions.spans.sentence[numbers]
         is_used = np.bincount(own) > 0
         sentences, self._passage = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[own]
@@ -112,10 +112,8 @@ class CuedSentences:
         ahead, behind = triggers[ahead], triggers[behind | answers & events.is_answer[triggers]]
         starts = np.append(pieces.starts[events.first[ahead]], len(pieces.text))
         ends = np.append(0, pieces.ends[events.stop[behind] - 1])
-        earliest, latest = (
-            starts[np.searchsorted(starts, pieces.offsets[:-1])],
-            ends[np.searchsorted(ends, pieces.limits, "right") - 1],
-        )
+        earliest = starts[np.searchsorted(starts, pieces.offsets[:-1])]  # by passage; a later one's, if it has none
+        latest = ends[np.searchsorted(ends, pieces.limits, "right") - 1]
         found: Array = (earliest[self._passage] < self._ends) | (latest[self._passage] > self._starts)
         return found
 

@@ -1,7 +1,6 @@
 """The qualify stage: the doses, results, sites, times and other attributes of each mention."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from conch_tools.qualifiers.attributes.values import normalise
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ENGLISH, PAUSE, Span, removed_by
 from conch_tools.storage import model_file
+from conch_tools.storage.caches import Memo
 from conch_tools.text.batch import Batch, Spans, Tokenizer
 from conch_tools.text.records import Mentions, rebuild
 
@@ -39,7 +39,7 @@ class Qualifier:
             tables, arrays, *_ = model_file.load(COMPILED, KIND)
         self._words = Words(tables)
         self._rules = Rules(self._words, tables, arrays)
-        self._normalise = lru_cache(CACHED_PHRASES)(self._attributes)
+        self._normalised = Memo(self._attributes, CACHED_PHRASES)
 
     def qualify(self, mentions: Mentions) -> Iterator[Span]:
         """Take the records out of `mentions`, and give each with its `attributes`; then PAUSE if the input paused.
@@ -64,9 +64,10 @@ class Qualifier:
         """The phrases of each mention that has some."""
         links, text = self._rules.links(batch, spans), batch.text
         kinds, starts = links.kind.tolist(), links.start.tolist()
-        phrases = [text[start:end] for start, end in zip(starts, links.end.tolist(), strict=True)]
+        phrases = map(text.__getitem__, map(slice, starts, links.end.tolist()))
         shifts = links.start + batch.shifts[spans.sentence[links.mention]]
-        rows = list(zip(kinds, starts, shifts.tolist(), map(self._normalise, kinds, phrases), strict=True))
+        normalised = map(self._normalised.__getitem__, zip(kinds, phrases, strict=True))
+        rows = list(zip(kinds, starts, shifts.tolist(), normalised, strict=True))
         firsts = np.flatnonzero(np.diff(links.mention, prepend=-1))
         parts = pairwise([*firsts.tolist(), len(rows)])
         return {n: rows[first:stop] for n, (first, stop) in zip(links.mention[firsts].tolist(), parts, strict=True)}
@@ -88,8 +89,9 @@ class Qualifier:
                 attributes.append(attribute)
         return attributes
 
-    def _attributes(self, kind: int, phrase: str) -> list[dict[str, Any]]:
-        """The attributes of a phrase, with offsets that count from its start."""
+    def _attributes(self, key: tuple[int, str]) -> list[dict[str, Any]]:
+        """The attributes of a kind and a phrase, with offsets that count from its start."""
+        kind, phrase = key
         return [
             {"kind": name, "start": start, "end": end, "text": phrase[start:end], **fields}
             for name, start, end, fields in normalise(KINDS[kind], phrase, self._words)
