@@ -46,7 +46,7 @@ install:
 	ln -sf $(abspath $(PREFIX))/lib/conch-tools/bin/conch-* $(PREFIX)/bin/
 	cp -R $(PREFIX)/lib/conch-tools/share/man/. $(PREFIX)/share/man/
 
-.venv/.run: pyproject.toml $(wildcard conch_tools/*/*.pyx)
+.venv/.run: pyproject.toml $(shell find conch_tools -name '*.pyx')
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --editable .
 	touch $@

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.storage.caches import Memo, NumberedRowCache, RowCache, look_up_all
+from conch_tools.storage.caches import NumberedRowCache, RowCache, look_up_all, memoized
 from conch_tools.storage.packed import PackedKeys, key_hashes, pack_keys
 
 WORDS = st.lists(st.text("abc", max_size=3), max_size=12)
@@ -30,8 +30,8 @@ def test_rows_by_number_are_right_and_bounded(batches):
 
 @given(WORDS)
 def test_a_memo_is_right_and_bounded(words):
-    memo = Memo(str.upper, 3)
-    assert all(memo[word] == word.upper() and len(memo) <= 3 for word in words)
+    upper = memoized(str.upper, 3)
+    assert all(upper(word) == word.upper() and len(upper.__self__) <= 3 for word in words)
 
 
 @given(st.lists(WORDS, max_size=4))

@@ -47,7 +47,7 @@ def search(
                     count += _mark(&marks[0], node, 1)
             for n in range(count):
                 __builtin_prefetch(&scales[fresh[n]])
-                for line in range((width + 63) >> 6):  # of the cache
+                for line in range((width + 63) >> 6):  # each of the vector's cache lines
                     __builtin_prefetch(&vectors[fresh[n], line << 6])
             for n in range(count):
                 node = fresh[n]
@@ -65,12 +65,14 @@ def search(
 
 
 def products(const int8_t[:, ::1] vectors, const int16_t[:, ::1] queries, const Py_ssize_t[:, ::1] pairs):
-    """For each pair of a query and a node."""
+    """The product of a query and a node's vector, for each row of `pairs`, which has their numbers."""
     found = np.empty(pairs.shape[0], np.float32)
-    cdef float[::1] own = found
+    cdef float[::1] product = found
     cdef Py_ssize_t n
     for n in range(pairs.shape[0]):
-        own[n] = _product(&vectors[pairs[n, 1], 0], &queries[pairs[n, 0], 0], vectors.shape[1])
+        if not (0 <= pairs[n, 0] < queries.shape[0] and 0 <= pairs[n, 1] < vectors.shape[0]):
+            raise IndexError("no such query or node")
+        product[n] = _product(&vectors[pairs[n, 1], 0], &queries[pairs[n, 0], 0], vectors.shape[1])
     return found
 
 

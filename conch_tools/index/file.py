@@ -19,7 +19,7 @@ from conch_tools.index.systems import system_name
 from conch_tools.index.vectors.models import Method
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.storage import model_file
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 from conch_tools.storage.matrices import Array, Floats, ranges
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
@@ -65,8 +65,8 @@ class Index:
             self._node_names, self._node_starts = arrays["node_names"].data, arrays["node_starts"].data
         origins = [Origin(*origin) for origin in self.settings.get("link_origins", ())]
         self.hierarchy = Hierarchy(unnest("hierarchy", arrays), origins, len(self._concepts))
-        self.concept = Memo(self._concept, 20_000).__getitem__
-        self.name = Memo(self._name, 30_000).__getitem__
+        self.concept = memoized(self._concept, 20_000)
+        self.name = memoized(self._name, 30_000)
 
     def __len__(self) -> int:
         return len(self._concepts)
@@ -92,8 +92,9 @@ class Index:
         return list(map(self.name, self.keys.get(name_key(words, self.language))))
 
     def names(self, numbers: Array) -> list[Name]:
+        """As `name` for each, but sooner."""
         concepts = self.concepts_of(numbers)
-        preferred, synonyms = self.names_of_each(concepts)
+        preferred, synonyms = self.preferred_and_counts(concepts)
         columns = map(self.concept, concepts.tolist()), (numbers == preferred).tolist(), synonyms.tolist()
         return list(map(Name, self.name_texts(numbers), *columns))
 
@@ -124,7 +125,7 @@ class Index:
         concepts[order] = np.searchsorted(firsts, names[order].astype(firsts.dtype), "right") - 1
         return concepts
 
-    def names_of_each(self, concepts: Array) -> tuple[Array, Array]:
+    def preferred_and_counts(self, concepts: Array) -> tuple[Array, Array]:
         """Each concept's preferred name, and how many names it has."""
         firsts = np.asarray(self._first_names)
         return firsts[concepts], firsts[concepts + 1] - firsts[concepts]

@@ -7,7 +7,7 @@ from functools import cache
 
 from conch_tools import data
 from conch_tools.schema import ENGLISH
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 
 _TAGS = (
     "disorder|finding|procedure|situation|event|substance|product|medicinal product(?: form)?|clinical drug|"
@@ -86,4 +86,4 @@ def _stem_of(word: str) -> str:
     return _BRITISH.sub("", word) if len(word) > 5 else word
 
 
-_english_stem = Memo(_stem_of, 60_000).__getitem__
+_english_stem = memoized(_stem_of, 60_000)

@@ -8,7 +8,7 @@ from conch_tools.index.file import Index
 from conch_tools.index.semantic_types import BODY_PARTS
 from conch_tools.linking.mention import Match
 from conch_tools.schema import Span
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 from conch_tools.storage.matrices import unit
 from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, WORDS
 from conch_tools.text.words import WORD, words
@@ -94,8 +94,8 @@ class Sites:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._site = Memo(self._site_named, CACHED_WORDS).__getitem__
-        self._of_heading = Memo[str, list[str]](lambda own: list(filter(self._site, words(own)[-3:])), CACHED_HEADINGS)
+        self._site = memoized(self._site_named, CACHED_WORDS)
+        self._of_heading = memoized(self._sites_ending, CACHED_HEADINGS)
 
     def any_among(self, spelt: Sequence[str]) -> bool:
         return any(map(self._site, spelt))
@@ -107,7 +107,10 @@ class Sites:
         for site in filter(None, map(self._site, clause[-12 * SITE_WORDS :].lower().split()[: -SITE_WORDS - 1 : -1])):
             return [site]
         heading = heading if colon else span.get("lead_in", "").rpartition("\n")[2]
-        return self._of_heading[heading[-12 * SITE_WORDS :]]
+        return self._of_heading(heading[-12 * SITE_WORDS :])
+
+    def _sites_ending(self, heading: str) -> list[str]:
+        return list(filter(self._site, words(heading)[-3:]))
 
     def _site_named(self, written: str) -> str:
         """The word without its punctuation, or nothing."""

@@ -10,12 +10,11 @@ from conch_tools.linking.overrides import Overrides
 from conch_tools.linking.phrases import Phrase
 from conch_tools.linking.roles import Roles
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 from conch_tools.text.casing import can_stand_for
 from conch_tools.text.phrases import DETERMINERS
 from conch_tools.text.words import words
 
-CACHED_TERMS = 20_000
 _NO_NAMES: tuple[list[Name], bool, bool] = [], False, False
 
 
@@ -67,20 +66,20 @@ class TermFinder:
         self._english = index.language == ENGLISH
         inputs = index.settings["inputs"]
         self._tables = {own["name"].split(".")[0].upper() for own in inputs if own["format"] == "table"}
-        self._may_be_name, self._found = index.keys.may_have, Memo(self._look_up, CACHED_TERMS)
+        self._may_be_name, self._found = index.keys.may_have, memoized(self._look_up)
 
     def at(self, phrase: Phrase, start: int, end: int, shouted: bool) -> Term | None:
         """The term that is exactly these words, but for the determiners after a preposition."""
         key, names = " ".join(phrase.keys[start:end]), None
         if self._may_be_name(key) or key in self._overrides:
-            names, overridden, cased = self._found[chosen := phrase.words[start:end]]
+            names, overridden, cased = self._found(chosen := phrase.words[start:end])
         if not names:
             if end - start < 4 or not end - 1 > (after := phrase.unit_end + 1) > start + 1:
                 return None
             if phrase.words[after] not in DETERMINERS:
                 return None
             chosen = phrase.words[start:after] + phrase.words[after + 1 : end]
-            names, overridden, cased = self._found[chosen]
+            names, overridden, cased = self._found(chosen)
         if cased:
             written = "".join(phrase.written[start:end])
             names = [name for name in names if self._fits_case(written, name.text, shouted)]

@@ -4,15 +4,15 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
-from conch_tools.linking.pairing import MAX_WORDS, UNKNOWN
+from conch_tools.linking.pairing import MAX_COMPARED, UNKNOWN
 from conch_tools.linking.tables import ANY_LABEL, KINDS, MARK, NEGATING, Concepts, Texts
 from conch_tools.schema import ROLES
 from conch_tools.storage.matrices import Array
 
 SWAPPED = 0.4  # the least loss, on both sides, at which a name has one word in place of another
 _FIRST_POLES = 0x5555555555555555
-_WORD_SETS = np.arange(1 << MAX_WORDS)[:, None] >> np.arange(MAX_WORDS) & 1  # by a bit for each word
-_FIRST, _LAST = _WORD_SETS.argmax(axis=1), MAX_WORDS - 1 - _WORD_SETS[:, ::-1].argmax(axis=1)
+_WORD_SETS = np.arange(1 << MAX_COMPARED)[:, None] >> np.arange(MAX_COMPARED) & 1  # by a bit for each word
+_FIRST, _LAST = _WORD_SETS.argmax(axis=1), MAX_COMPARED - 1 - _WORD_SETS[:, ::-1].argmax(axis=1)
 _HAS_GAP = _WORD_SETS.sum(axis=1) <= _LAST - _FIRST
 
 

@@ -7,28 +7,26 @@ from typing import Any, cast
 from conch_tools.linking.coding.coder import Code
 from conch_tools.linking.links import Link
 from conch_tools.linking.mention import Match
-from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.schema import Candidate, Span, removed_by
 from conch_tools.text.spacing import nonspace_length
 
 _SPENT = frozenset(removed_by("link"))
-_NO_LINK: Any = (None, NO_CONCEPT._replace(id=None, name=None), False, 0), None, None, 0, 0  # type: ignore[arg-type]
 
 
 def link_fields(label: str | None, link: Link | None, code: Code | None) -> dict[str, Any]:
     """What all the mentions of a phrase share, lists included, in the order in which it is written."""
-    (matched, concept, _, _), score, match, _, _ = link or _NO_LINK
+    concept = link.name.concept if link else None
     return {
-        "cui": concept.id,
-        "name": concept.name,
+        "cui": concept and concept.id,
+        "name": concept and concept.name,
         "label": label,
-        "types": concept.types,
-        "codes": concept.codes,
+        "types": concept.types if concept else [],
+        "codes": concept.codes if concept else [],
         "code": code and code.code,
         "code_name": code and code.name,
-        "score": score,
-        "match": match,
-        "matched_name": matched,
+        "score": link and link.score,
+        "match": link and link.match,
+        "matched_name": link and link.name.text,
         "term_start": 0,
         "term_end": 0,
     }

@@ -36,9 +36,17 @@ _ARTICLE = re.compile(rf"(?i:{'|'.join(sorted(DETERMINERS))}) (?=[^\W\d]\w)")
 _QUALIFIERS = WORDS["qualifiers"]
 _BARE, _SHARING, _CUED, _AMBIGUOUS = 1, 2, 4, 8  # why the context of a mention matters
 
-# All that a match depends on: text, label, vector and, for shorthand or capitals, the last three fields of a Key.
-# A plain tuple is much quicker to make than a Key.
-_Phrase = tuple[str, str | None, str | None, tuple[tuple[str, ...], bool, bool] | None]
+
+class _Shorthand(NamedTuple):
+    """The last fields of a Key."""
+
+    expansions: tuple[str, ...] = ()
+    is_bundled: bool = False
+    shouted: bool = False
+
+
+# All that a match depends on: text, label, vector and shorthand. A plain tuple is much quicker to make than a Key.
+_Phrase = tuple[str, str | None, str | None, _Shorthand | None]
 
 
 class Known(NamedTuple):
@@ -67,11 +75,12 @@ class LabelledRoute:
         self._sites = context.Sites(index)
         self._known: dict[_Phrase, Known] = {}  # by text as written
         self._plain: dict[_Phrase, Known] = {}  # by text without its article and capital
-        self._variants: dict[tuple[object, ...], Match] = {}  # what contexts have made of a match, by its id
+        # What contexts have made of a match, by its id. `_plain` keeps that match alive, so they are emptied together.
+        self._variants: dict[tuple[object, ...], Match] = {}
 
     def match(self, sentences: Sequence[int], records: Sequence[Span]) -> Matched:
         """Each span stays whole and keeps its label. One of the finder's goes if its context shows it is no mention."""
-        if len(self._known) > CACHED_PHRASES:
+        if len(self._known) + len(self._variants) > CACHED_PHRASES:
             self._known, self._plain, self._variants = {}, {}, {}
         phrases = [
             (
@@ -107,13 +116,14 @@ class LabelledRoute:
         return look_up_all(self._known, phrases, self._by_plain_phrase)
 
     def _by_plain_phrase(self, phrases: Sequence[_Phrase]) -> list[Known]:
-        vectors = unusual_vectors([_key(own) for own in phrases if own[2]], self._index.vectors)
+        given = [_key(phrase) for phrase in phrases for _, _, vector, _ in [phrase] if vector]
+        vectors = unusual_vectors(given, self._index.vectors)
         plain = [self._made_plain(own, vectors.get(_key(own)) if vectors else None) for own in phrases]
         return look_up_all(self._plain, plain, self._work_out, AT_ONCE)
 
     def _made_plain(self, phrase: _Phrase, vector: str | None) -> _Phrase:
         text, label, _, shorthand = phrase
-        if self._english and text.isascii() and not self._site_names and not (shorthand and shorthand[0]):
+        if self._english and text.isascii() and not self._site_names and not (shorthand and shorthand.expansions):
             article = _ARTICLE.match(text)
             if article and not self._begins_a_name(words(text)):  # not `A fib`
                 text = text[article.end() :]
@@ -134,13 +144,13 @@ class LabelledRoute:
         for own in phrases:
             text, label, vector, shorthand = own
             senses.append(matches := [])
-            if self._site_names or (shorthand and shorthand[0]):
+            if self._site_names or (shorthand and shorthand.expansions):
                 read = self._spelt_out(_key(own), terms, len(requests))
             else:
                 read = [(phrase, None)] if (phrase := read_phrase(text, None, None, self._english)) else []
             for phrase, expansion in read:
                 requests.append(
-                    request_for(phrase, bool(shorthand and shorthand[2]), label, vector, self._index.vectors)
+                    request_for(phrase, bool(shorthand and shorthand.shouted), label, vector, self._index.vectors)
                 )
                 links.append([])
                 matches.append(Match(label, links[-1], phrase, 0, len(phrase.words), expansion))
@@ -185,7 +195,8 @@ class LabelledRoute:
             return Known(senses[0], _AMBIGUOUS | _CUED * self._english, senses, vector)
         doubts = 0
         if self._english:
-            doubts, (_, links, phrase, _, _, _) = _CUED * context.has_cues(text), senses[0]
+            doubts = _CUED if context.has_cues(text) else 0
+            links, phrase = senses[0].links, senses[0].phrase
             if len(core := phrase.words[phrase.core :]) <= MAX_BARE_WORDS:
                 doubts |= self._lacks(links[0] if links else None, label, core)
         return Known(senses[0], doubts, senses, vector)
@@ -256,9 +267,8 @@ class LabelledRoute:
         for text in context.with_shared_words(record):
             if self._index.named(words(text)):
                 query = read_query(Key(text, None, None, 0), self._terms, self._english)
-                yield from (
-                    self._by_name(query.phrase, query.term, label) if query and query.term and query.is_exact else ()
-                )
+                if query and query.term and query.is_exact:
+                    yield from self._by_name(query.phrase, query.term, label)
 
     def _add_sites(
         self, records: Sequence[Span], known: Sequence[Known], bare: Sequence[int], matches: list[Match | None]
@@ -284,9 +294,9 @@ class LabelledRoute:
         return self._variants.setdefault(key, match._replace(links=[link]))
 
 
-def _shorthand(record: Span) -> tuple[tuple[str, ...], bool, bool] | None:
+def _shorthand(record: Span) -> _Shorthand | None:
     _, _, _, _, expansions, is_bundled, shouted = key_of(record)
-    return (expansions, is_bundled, shouted) if expansions or shouted else None
+    return _Shorthand(expansions, is_bundled, shouted) if expansions or shouted else None
 
 
 def _key(phrase: _Phrase) -> Key:

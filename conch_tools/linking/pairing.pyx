@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance.OSA import distance
 
 cpdef enum:
-    MAX_WORDS = 10  # of a phrase or a name; the rest are not compared
+    MAX_COMPARED = 10  # of a phrase or a name; the rest are not compared
     STEPS = 127  # the length of a word's direction, which is in whole numbers
     UNKNOWN = 1  # flags of a word
     QUALIFIER = 2
@@ -19,6 +19,7 @@ cpdef enum:
 
 cdef float PAIRED = 0.6  # the least likeness of two words that stand for each other
 cdef float RELATED = 0.4  # the least at which their letters are compared
+cdef float MISSPELT = 0.95  # that of a word and its misspelling
 
 # What one side has that the other lacks. A word's loss is 1 less its greatest likeness to a word of the other side.
 cdef packed struct Rest:
@@ -48,11 +49,13 @@ def pair_off(words, const int32_t[:, ::1] phrases, const int32_t[:, ::1] names, 
     cdef const uint16_t[::1] flags = words.flags
     cdef const int64_t[::1] poles = words.poles
     cdef object[::1] texts = words.texts
+    if not (len(phrases) == len(names) == len(heads) and phrases.shape[1] == names.shape[1] == MAX_COMPARED):
+        raise ValueError("give a row of MAX_COMPARED words for each phrase and name, and a head for each phrase")
     found = np.zeros(phrases.shape[0], PAIR)
     cdef uint8_t[::1] memory = found.view(np.uint8)
     cdef Pair* pairs = <Pair*>&memory[0]
-    cdef float ours[MAX_WORDS]  # each word's greatest likeness, or 2 if it has a twin, which stands for no other
-    cdef float theirs[MAX_WORDS]
+    cdef float ours[MAX_COMPARED]  # each word's greatest likeness, or 2 if it has a twin, which stands for no other
+    cdef float theirs[MAX_COMPARED]
     cdef float likeness
     cdef int32_t a, b
     cdef Py_ssize_t n, i, j, our_size, their_size
@@ -78,14 +81,14 @@ def pair_off(words, const int32_t[:, ::1] phrases, const int32_t[:, ::1] names, 
                 _add(&pairs[n].dropped, ours[i], weights[a], flags[a], poles[a], i, heads[n])
         for j in range(their_size):
             if b := names[n, j]:
-                _add(&pairs[n].added, theirs[j], weights[b], flags[b], poles[b], j, MAX_WORDS)
+                _add(&pairs[n].added, theirs[j], weights[b], flags[b], poles[b], j, MAX_COMPARED)
     return found
 
 
 cdef inline Py_ssize_t _clear(const int32_t* words, float* likeness) noexcept:
-    """Gives the number of words."""
+    """Set each word's likeness to 0, and count the words."""
     cdef Py_ssize_t n, size = 0
-    for n in range(MAX_WORDS):
+    for n in range(MAX_COMPARED):
         likeness[n], size = 0, n + 1 if words[n] else size
     return size
 
@@ -106,12 +109,15 @@ cdef float _by_letters(Pair* pair, float likeness, str word, str other, bint unk
     cdef Py_ssize_t longest = max(len(word), len(other)), edits = distance(word, other), shared = 0
     while shared < min(len(word), len(other)) and word[shared] == other[shared]:
         shared += 1
-    cdef bint misspelt = shared and edits <= (longest >= (5 if unknown else 8)) + (unknown and longest >= 10)
+    cdef int allowed = 2 if unknown and longest >= 10 else 1 if longest >= (5 if unknown else 8) else 0
+    cdef bint misspelt = shared and edits <= allowed
     cdef bint inflected = shared >= 4 and longest - shared <= (3 if unknown else 5) and shared * 2 >= longest
     cdef bint alike = not misspelt and not inflected and (unknown or shared >= 4 or edits * 2 < longest)
     pair.has_look_alike |= alike and likeness >= PAIRED
     pair.has_typo |= misspelt
-    return likeness if not unknown else 0.95 if misspelt else likeness / 2 if alike else likeness
+    if unknown and misspelt:
+        return MISSPELT
+    return likeness / 2 if unknown and alike else likeness
 
 
 cdef inline void _add(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from conch_tools.index.names import word_keys
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 from conch_tools.text.phrases import CONJUNCTIONS, DETERMINERS, PREPOSITIONS, WORDS, head_word
 from conch_tools.text.words import WORD, lower, words, written_words
 
@@ -92,22 +92,18 @@ class Phrase:
 def read_phrase(text: str, expansion: str | None, head: str | None, english: bool) -> Phrase | None:
     """None if the text has no words."""
     lowered = text.lower()
-    if not text.isascii():
-        spelt = tuple(map(lower, written_words(text)[:MAX_WORDS]))
-    elif is_plain := lowered.replace(" ", "").isalpha():
-        spelt = tuple(lowered.split()[:MAX_WORDS])
-    else:
-        spelt = tuple(WORD.findall(lowered)[:MAX_WORDS])
+    is_plain = text.isascii() and lowered.replace(" ", "").isalpha()
+    spelt = tuple(lowered.split() if is_plain else map(lower, written_words(text)))[:MAX_WORDS]
     if not spelt:
         return None
-    if (
-        not head and text.isascii() and is_plain and PREPOSITIONS.isdisjoint(spelt)
-    ):  # as head_word would say, but sooner
+    if is_plain and not head and PREPOSITIONS.isdisjoint(spelt):  # as head_word would say, but sooner
         return Phrase(text, spelt, len(spelt) - 1, expansion, english)
-    return Phrase(text, spelt, _head_position(spelt, _last_word[head or head_word(text)]), expansion, english)
+    return Phrase(text, spelt, _head_position(spelt, _last_word(head or head_word(text))), expansion, english)
 
 
-_last_word = Memo[str, str](lambda token: next(reversed(words(token)), ""), 15_000)
+@memoized
+def _last_word(token: str) -> str:
+    return next(reversed(words(token)), "")
 
 
 def _head_position(lowered: tuple[str, ...], head: str) -> int:

@@ -78,4 +78,4 @@ def unusual_vectors(keys: Collection[Key], vectors: WordVectors) -> dict[Key, st
 
 
 def request_for(phrase: Phrase, shouted: bool, label: str | None, vector: str | None, vectors: WordVectors) -> Request:
-    return phrase, shouted, label, None if vector is None else decode_vectors([vector], vectors.dimensions)[0]
+    return Request(phrase, shouted, label, None if vector is None else decode_vectors([vector], vectors.dimensions)[0])

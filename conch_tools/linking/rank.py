@@ -13,7 +13,7 @@ from conch_tools.linking.features import label_features, paired_words, word_feat
 from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.pairing import pair_off
 from conch_tools.linking.pool import NODES, Compared, Pooler, to_compare
-from conch_tools.linking.requests import Pool, Request, Requests, read_requests
+from conch_tools.linking.requests import Names, Request, Requests, read_requests
 from conch_tools.linking.rewordings import rewordings
 from conch_tools.linking.spelling import contradicts
 from conch_tools.linking.tables import Tables, Texts
@@ -36,7 +36,7 @@ _GRID = 2.0**16
 
 
 class Description(NamedTuple):
-    """Of each name in a pool."""
+    """How each name of a pool compares with its phrase."""
 
     features: Floats
     by_words: dict[str, Array]  # the first of those, by their names
@@ -111,7 +111,7 @@ class Ranker:
             name, owner = self._index.name(pool.names.item(row)), pool.owners.item(row)
             if is_inside[row]:
                 return not misleads(name) and self._is_written(
-                    requests.each[owner], name, *(own.item(row) for own in pool[3:])
+                    requests.each[owner], name, pool.first.item(row), pool.end.item(row)
                 )
             ours, theirs = self.tables.spelt(phrases.texts, owner), self.tables.spelt(described.names, row)
             return not misleads(name) and not (may_contradict[row] and contradicts(ours, theirs))
@@ -121,13 +121,13 @@ class Ranker:
             column[taken].tolist() for column in (pool.owners, is_inside, scores, described.first, described.end)
         )
         for name, owner, inside, score, first, end in zip(self._index.names(pool.names[taken]), *columns, strict=True):
-            is_spelt_out = inside and True in requests.each[owner][0].expanded[first:end]
+            is_spelt_out = inside and True in requests.each[owner].phrase.expanded[first:end]
             found[owner].append(
                 Link(name, score, "abbreviation" if is_spelt_out else "exact" if inside else "vector", first, end)
             )
         return found
 
-    def describe(self, phrases: Compared, pool: Pool) -> Description:
+    def describe(self, phrases: Compared, pool: Names) -> Description:
         tables, owners = self.tables, pool.owners
         (names, acronyms), concepts = tables.names(pool.names), tables.concepts(pool.concepts)
         ours = phrases.texts.where(owners)
@@ -136,24 +136,25 @@ class Ranker:
         leading = np.array([by_words["cosine"], by_words["share accounted for"]])
         best = np.maximum.reduceat(leading, starts, axis=1).repeat(np.diff(starts, append=len(owners)), axis=1)
         _, groups = np.unique(owners << 32 | pool.concepts, return_inverse=True)
-        (preferred, synonyms), places = self._index.names_of_each(pool.concepts), pool.places
-        nodes = self._index.nodes[preferred]
+        (preferred, synonyms), ranks = self._index.preferred_and_counts(pool.concepts), pool.ranks
+        nodes, with_preferred = self._index.nodes[preferred], by_words["cosine"].copy()
+        with_preferred[nodes >= 0] = self._index.graph.cosines(phrases.vectors, owners[nodes >= 0], nodes[nodes >= 0])
         others = [
-            np.where(nodes < 0, by_words["cosine"], self._index.graph.cosines(phrases.vectors, owners, nodes.clip(0))),
+            with_preferred,  # the cosine with its concept's preferred name
             *label_features(phrases.labels[owners], phrases.roles[owners], concepts),
             *(3 * (best - leading)),  # how far it is behind the request's best in those
             np.log(synonyms) / 3,
             np.log1p(np.minimum(concepts.children, MOST_CHILDREN)) / 3,
             pool.names == preferred,
-            np.bincount(groups, (places >= 0) & (places < NODES))[groups] / NODES,  # its concept's share of the nearest
-            places < 0,
+            np.bincount(groups, (ranks >= 0) & (ranks < NODES))[groups] / NODES,  # its concept's share of the nearest
+            ranks < 0,
         ]
-        first, last = (phrases.places[owners, own] for own in paired_words(pairs, ours))
+        first, last = (phrases.positions[owners, own] for own in paired_words(pairs, ours))
         first, end = np.where(pool.end, pool.first, first), np.where(pool.end, pool.end, last + 1)
         features = np.array([*by_words.values(), *others], np.float32).T
         return Description(features, by_words, groups, names, first, end, acronyms)
 
-    def _order(self, pool: Pool, described: Description, least: float) -> tuple[Array, Array]:
+    def _order(self, pool: Names, described: Description, least: float) -> tuple[Array, Array]:
         """The names that are likely enough, by request and then the best first; and every name's score."""
         (ranks, chances), by_words = predict(self._weights, described.features), described.by_words
         chances = _no_surer_than_literal(chances, by_words, pool.owners)
@@ -171,7 +172,7 @@ class Ranker:
 
     def _is_written(self, request: Request, name: Name, first: int, end: int) -> bool:
         """Whether those words name the concept, given their letter case and the site's overrides."""
-        term = self._terms.at(request[0], first, end, request[1])
+        term = self._terms.at(request.phrase, first, end, request.shouted)
         return term is not None and any(own.concept.number == name.concept.number for own in term.names)
 
 

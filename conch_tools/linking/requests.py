@@ -16,12 +16,16 @@ from conch_tools.storage.packed import encoded_key_hashes
 
 LONGEST_RUN = 7
 
-# A phrase, whether its sentence is all capitals, its label, and any vector to search with in place of its words' mean.
-Request = tuple[Phrase, bool, str | None, Floats | None]
+
+class Request(NamedTuple):
+    phrase: Phrase
+    shouted: bool  # its sentence is all capitals
+    label: str | None
+    vector: Floats | None = None  # to search with, in place of the mean of the phrase's words
 
 
-class Pool(NamedTuple):
-    """Names for each request in turn."""
+class Names(NamedTuple):
+    """Names of the index that may be linked, for each request in turn."""
 
     owners: Array  # requests
     names: Array
@@ -29,12 +33,12 @@ class Pool(NamedTuple):
     first: Array  # the words that are the name; both are 0 for a name that a search found
     end: Array
 
-    def where(self, chosen: Array) -> "Pool":
-        return Pool(*(column[chosen] for column in self))
+    def where(self, chosen: Array) -> "Names":
+        return Names(*(column[chosen] for column in self))
 
     @property
-    def places(self) -> Array:
-        """Each name's place among the nearest of its request, or -1."""
+    def ranks(self) -> Array:
+        """Each name's rank among the nearest of its request, or -1."""
         counted = np.cumsum(self.end == 0)
         before = (counted - (self.end == 0))[np.searchsorted(self.owners, self.owners)]
         return np.where(self.end == 0, counted - before - 1, -1)
@@ -46,11 +50,11 @@ class Requests(NamedTuple):
     cores: Array  # the positions of their first words after any determiner
     heads: Array
     sizes: Array  # from the core on
-    words: Array  # rows of Words, phrase after phrase
-    named: Pool  # by first word, and then the longest first
+    words: Array  # rows of WordTable, phrase after phrase
+    named: Names  # by first word, and then the longest first
 
     def where(self, chosen: Array) -> "Requests":
-        """By a mask."""
+        """The requests that a mask chooses."""
         named = self.named.where(chosen[self.named.owners])
         named = named._replace(owners=np.cumsum(chosen)[named.owners] - 1)
         each, words = list(compress(self.each, chosen.tolist())), self.words[np.repeat(chosen, self.sizes)]
@@ -66,14 +70,14 @@ def read_requests(each: Sequence[Request], index: Index, tables: Tables) -> Requ
         (tables.label_numbers.get(label, ANY_LABEL), own.core, own.head, len(own.words)) for own, _, label, _ in each
     ]
     labels, cores, heads, ends = np.fromiter(chain.from_iterable(facts), np.intp).reshape(-1, 4).T
-    (words, counts), sizes = tables.rows([request[0].source for request in each]), ends - cores
+    (words, counts), sizes = tables.rows([request.phrase.source for request in each]), ends - cores
     words = words[ranges(np.cumsum(counts) - counts + cores, sizes)]
-    owners, places = np.repeat(np.arange(len(sizes)), sizes), ranges(cores, sizes)
-    starts, lengths, hashes = _runs(tables.words.name_keys[words], (cores + sizes)[owners] - places)
+    owners, positions = np.repeat(np.arange(len(sizes)), sizes), ranges(cores, sizes)
+    starts, lengths, hashes = _runs(tables.words.name_keys[words], (cores + sizes)[owners] - positions)
     found, names = index.keys.find(hashes)
     order = np.argsort(starts[found] * LONGEST_RUN - lengths[found], kind="stable")
     starts, lengths, names = starts[found[order]], lengths[found[order]], names[order]
-    named = Pool(owners[starts], names, index.concepts_of(names), places[starts], places[starts] + lengths)
+    named = Names(owners[starts], names, index.concepts_of(names), positions[starts], positions[starts] + lengths)
     return Requests(each, labels, cores, heads, sizes, words, named)
 
 
@@ -101,5 +105,5 @@ def full_terms(requests: Requests, tables: Tables, terms: TermFinder) -> Iterato
     may_have[named.owners[(named.first <= firsts[named.owners]) & (named.end > lasts[named.owners])]] = True
     some = np.flatnonzero(may_have)
     for n, first, last in zip(some.tolist(), firsts[some].tolist(), lasts[some].tolist(), strict=True):
-        if term := terms.across(each[n][0], first + 1, last + 1, each[n][1]):
+        if term := terms.across(each[n].phrase, first + 1, last + 1, each[n].shouted):
             yield n, term

@@ -28,6 +28,7 @@ from conch_tools.text.records import Mentions, add_neighbours, rebuild
 
 if TYPE_CHECKING:
     from conch_tools.linking.candidates import CandidateRoute
+    from conch_tools.linking.tulkens import TopCosine
 
 NEEDED_FIELDS = SPAN_FIELDS | dict.fromkeys(["vector", "space"], "pass the spans through conch-compose first")
 
@@ -93,22 +94,14 @@ class Linker:
             if records[0].get("space", "").endswith((Composition.CONTEXT, Composition.FULL)):
                 warn("context in a vector only steers the search for inexact names; it is meant for --method paper")
         if self._top_cosine:
-            numbers, chosen = (
-                dict(zip(map(id, records), sentences, strict=True)),
-                list(self._top_cosine.mentions(records, sentences)),
-            )
-            for record in chosen:
-                record.update(self._writer.signature(record["label"]))  # type: ignore[typeddict-item]
-            written: list[Written] = [(own["start"], own["end"], role_of(own), own) for own in chosen]
-            return _as_mentions(found, [numbers[id(record)] for record in chosen], written, removed)
+            return _as_mentions(found, *self._by_top_cosine(self._top_cosine, sentences, records), removed)
         matched = self._select(sentences, records)
         if self._site_terms:
-            closed = compress(
-                sentences, ("gold_label" in own or (is_labelled(own) and not is_finders(own)) for own in records)
+            is_given = (
+                "gold_label" in record or (is_labelled(record) and not is_finders(record)) for record in records
             )
-            matched = Matched.of(
-                self._site_terms.add(found.batch, matched.each(), set(closed), found.spans.where(removed))
-            )
+            closed = set(compress(sentences, is_given))
+            matched = Matched.of(self._site_terms.add(found.batch, matched.each(), closed, found.spans.where(removed)))
         return _as_mentions(found, matched.sentences, self._writer.write(matched.records, matched.matches), removed)
 
     def _select(self, sentences: list[int], records: list[Span]) -> Matched:
@@ -124,6 +117,16 @@ class Linker:
         else:
             chosen = self._candidates.select(candidates)
         return Matched.of(sorted(matched.each() + chosen, key=lambda own: (own.sentence, own.record["start"])))
+
+    def _by_top_cosine(
+        self, method: "TopCosine", sentences: list[int], records: list[Span]
+    ) -> tuple[list[int], list[Written]]:
+        numbers = dict(zip(map(id, records), sentences, strict=True))
+        chosen = list(method.mentions(records, sentences))
+        for record in chosen:
+            record.update(self._writer.signature(record["label"]))  # type: ignore[typeddict-item]
+        written: list[Written] = [(record["start"], record["end"], role_of(record), record) for record in chosen]
+        return [numbers[id(record)] for record in chosen], written
 
     def _rename(self, records: Sequence[Span]) -> None:
         """Give the finder's labels the names that the index has for them."""

@@ -10,11 +10,11 @@ from conch_tools.index.file import Index
 from conch_tools.index.names import is_acronym, word_keys
 from conch_tools.index.semantic_types import BODY_PARTS, groups
 from conch_tools.linking.exact import may_mislead
-from conch_tools.linking.pairing import ABNORMAL, MAX_WORDS, QUALIFIER, SITE, STEPS, UNKNOWN, pair_off
+from conch_tools.linking.pairing import ABNORMAL, MAX_COMPARED, QUALIFIER, SITE, STEPS, UNKNOWN, pair_off
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.spelling import NUMERALS, is_negating, poles
 from conch_tools.schema import ENGLISH, ROLES, UNTYPED_LABEL
-from conch_tools.storage.caches import Memo, NumberedRowCache, Rows
+from conch_tools.storage.caches import GrowingTables, NumberedRowCache, memoized
 from conch_tools.storage.matrices import Array, Floats, Numbering, ranges, unit
 from conch_tools.storage.packed import key_hashes
 from conch_tools.text.phrases import DETERMINERS, FUNCTION_WORDS, WORDS
@@ -40,21 +40,21 @@ _, _A, _T, _NOT = range(len(_FIRST_WORDS))  # their rows
 _SHORTEST_SITE = 3
 
 
-class Words(NamedTuple):
+class WordTable(NamedTuple):
     directions: Array
     weights: Array  # the lengths of the vectors, which tuning has made short for words that say little
     keys: Array  # equal for `cysts` and `cyst`, or `II` and `2`
     flags: Array
     poles: Array  # two bits for each row of opposites.tsv
     texts: Array
-    order: Array  # numbers that sort as the texts do
+    order: Array  # the texts' first 8 bytes as numbers, to sort by
     name_keys: Array  # as the index has them, in UTF-8
 
 
 class Texts(NamedTuple):
     """The words of phrases or names that are compared."""
 
-    words: Array  # rows of Words, filled up with 0
+    words: Array  # rows of WordTable, filled up with 0
     sizes: Array
     lengths: Array  # of the sums of their words' vectors
     spellings: Array  # their words, sorted and joined
@@ -78,13 +78,13 @@ class Tables:
         self.label_numbers: dict[str | None, int] = {label: n for n, label in enumerate(labels)}
         self.role_numbers: dict[str | None, int] = {roles.label(role): n for n, role in enumerate(ROLES)}
         self._kinds = {kind: n for n, group in enumerate(KINDS) for kind in groups().get(group, ())}
-        self._kind = Memo(self._describe_kind, CAPACITY).__getitem__
+        self._kind = memoized(self._describe_kind, CAPACITY)
         self._concepts = NumberedRowCache(self._describe_concepts, CAPACITY, len(index))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         """Names hold rows of words, so the two tables fill up and are emptied together."""
-        self._numbers, self._words, self._described = Numbering(), Rows(self._describe_words, CAPACITY), 0
+        self._numbers, self._words, self._described = Numbering(), GrowingTables(self._describe_words, CAPACITY), 0
         self._numbers.update((word, row) for row, word in enumerate(_FIRST_WORDS))
         self._runs = Runs(_words_of_run, self._numbers.__getitem__)
         self._names = NumberedRowCache(self._describe_names, CAPACITY, self._index.name_count)
@@ -95,8 +95,8 @@ class Tables:
             self._start_afresh()
 
     @property
-    def words(self) -> Words:
-        return Words(*self._words.tables)
+    def words(self) -> WordTable:
+        return WordTable(*self._words.tables)
 
     def rows(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """The rows of some texts' words, text after text, and how many each text has."""
@@ -122,23 +122,26 @@ class Tables:
         return list(filter(None, self.words.texts[texts.words[number]].tolist()))
 
     def texts(self, rows: Array, sizes: Array) -> tuple[Texts, Array]:
-        """From the result of `rows`. Also, for each compared word, its position among all of its text's."""
-        owners, places = np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)
+        """Choose the words to compare, from the result of `rows`: `pain in the chest` has `pain` and `chest`.
+
+        Also gives each one's position among all of its text's words.
+        """
+        owners, positions = np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)
         flags = self.words.flags[rows]
-        before = np.where(places > 0, np.roll(flags, 1), _SKIPPED)
+        before = np.where(positions > 0, np.roll(flags, 1), _SKIPPED)
         kept = (flags & _SKIPPED == 0) | ((rows == _A) & (before & _SKIPPED == 0))  # as in `hepatitis A`
         kept[np.cumsum(sizes) - 1] |= np.bincount(owners, kept) == 0
         rows = np.where((rows == _T) & (before & _CONTRACTED != 0), _NOT, rows)  # `can't`
         sizes = np.bincount(owners[kept])
-        positions = ranges(np.zeros_like(sizes), sizes)
-        kept, positions = np.flatnonzero(kept)[positions < MAX_WORDS], positions[positions < MAX_WORDS]
-        owners, sizes = owners[kept], np.minimum(sizes, MAX_WORDS)
+        slots = ranges(np.zeros_like(sizes), sizes)
+        kept, slots = np.flatnonzero(kept)[slots < MAX_COMPARED], slots[slots < MAX_COMPARED]
+        owners, sizes = owners[kept], np.minimum(sizes, MAX_COMPARED)
         rows = self._with_compounds(rows[kept], owners)
-        padded, padded_places = np.zeros((2, len(sizes), MAX_WORDS), np.int32)
-        padded[owners, positions], padded_places[owners, positions] = rows, places[kept]
+        padded, padded_positions = np.zeros((2, len(sizes), MAX_COMPARED), np.int32)
+        padded[owners, slots], padded_positions[owners, slots] = rows, positions[kept]
         squares = pair_off(self.words, padded, padded, sizes)["product"]
         lengths = np.sqrt(np.maximum(squares, 0)) + np.float32(1e-6)
-        return Texts(padded, sizes, lengths, self._spellings(rows, owners)), padded_places
+        return Texts(padded, sizes, lengths, self._spellings(rows, owners)), padded_positions
 
     def _with_compounds(self, rows: Array, owners: Array) -> Array:
         """Each text's first pair such as `toe nails` as `toenails`, after an empty word that keeps the positions."""
@@ -161,7 +164,7 @@ class Tables:
         """For each row of words, the weighted sum of their directions."""
         directions = self.words.directions
         sums: Floats = directions[rows[:, 0]] * weights[:, :1]
-        for position in range(1, MAX_WORDS):
+        for position in range(1, MAX_COMPARED):
             if len(some := np.flatnonzero(rows[:, position])):
                 sums[some] += directions[rows[some, position]] * weights[some, position, None]
         return sums

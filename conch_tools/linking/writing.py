@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 from conch_tools.index.file import Index
 from conch_tools.linking.coding.coder import Code, Coder
 from conch_tools.linking.coding.context import words_beside
+from conch_tools.linking.coding.tables import Words
 from conch_tools.linking.fields import candidates_of, link_fields, narrow, remove_spent, term_of
 from conch_tools.linking.filters import ConceptFilter
 from conch_tools.linking.links import Link, one_per_concept
 from conch_tools.linking.mention import Match, extent, is_finders, is_labelled
 from conch_tools.linking.overrides import NO_CONCEPT
 from conch_tools.linking.rank import Ranker
+from conch_tools.linking.requests import Request
 from conch_tools.linking.roles import Roles
 from conch_tools.linking.settings import Boundary, LinkSettings
 from conch_tools.schema import ENGLISH, PROBLEM, Span, role_of
@@ -23,7 +25,6 @@ from conch_tools.text.words import words as words_of
 
 CACHED_MATCHES = 50_000
 
-Words = tuple[str, ...]
 Written = tuple[int, int, str | None, Span | None]  # start and end in the note, role, and record
 
 
@@ -152,7 +153,7 @@ class Writer:
         if not self._settings.top:
             return repeat(())
         requests = [
-            (match.phrase, record["text"].isupper() and is_shouted(record.get("sentence", "")), match.label, None)
+            Request(match.phrase, record["text"].isupper() and is_shouted(record.get("sentence", "")), match.label)
             for record, match in zip(records, matches, strict=True)
             if match
         ]

@@ -12,9 +12,12 @@ Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 
-class Memo(dict[Key, Value]):
-    """A function's results. A hit touches less memory than one of `lru_cache`, and so takes a third of the time."""
+def memoized(compute: Callable[[Key], Value], capacity: int = 20_000) -> Callable[[Key], Value]:
+    """For a function that is called for each word or phrase. A hit reads less memory than one of `lru_cache`."""
+    return _Memo(compute, capacity).__getitem__
 
+
+class _Memo(dict[Key, Value]):
     def __init__(self, compute: Callable[[Key], Value], capacity: int) -> None:
         self._compute, self._capacity = compute, capacity
 
@@ -44,7 +47,7 @@ def look_up_all(
     return values
 
 
-class Rows:
+class GrowingTables:
     """Tables whose rows are computed for many keys at once."""
 
     def __init__(self, compute: Callable[[Any], Sequence[Array]], capacity: int) -> None:
@@ -54,7 +57,7 @@ class Rows:
 
     def fill(self, first: int, keys: Any) -> None:
         computed, end = self._compute(keys), first + len(keys)
-        if not self.tables:  # the batch that fills them runs over. Rows that are never written take no memory
+        if not self.tables:  # with room for a last batch beyond the capacity; unwritten rows take no memory
             self.tables = [np.empty((max(2 * self._capacity, end), *own.shape[1:]), own.dtype) for own in computed]
         elif end > len(self.tables[0]):
             self.tables = [np.resize(table, (2 * end, *table.shape[1:])) for table in self.tables]
@@ -62,7 +65,7 @@ class Rows:
             table[first:end] = rows
 
 
-class RowCache(Rows):
+class RowCache(GrowingTables):
     """Tables with a row for each string seen lately."""
 
     def __init__(self, compute: Callable[[list[str]], Sequence[Array]], capacity: int) -> None:
@@ -80,7 +83,7 @@ class RowCache(Rows):
         return rows
 
 
-class NumberedRowCache(Rows):
+class NumberedRowCache(GrowingTables):
     """The same for the numbers below a `size`, which need no hashing."""
 
     def __init__(self, compute: Callable[[Array], Sequence[Array]], capacity: int, size: int) -> None:
@@ -88,7 +91,7 @@ class NumberedRowCache(Rows):
         self._rows, self._end = np.zeros(size, np.int32), 1  # row 0 stands for none
 
     def look_up(self, numbers: Array) -> list[Array]:
-        """Each table's rows for some numbers, of which there must be one."""
+        """Each table's row for each of the numbers, which must not be empty."""
         if self._end > self._capacity:
             self._rows, self._end = np.zeros(len(self._rows), np.int32), 1
         if len(new := np.sort(numbers[self._rows[numbers] == 0])):

@@ -76,7 +76,7 @@ def is_stored(path: Path) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-def load(path: Path, kind: Kind, every_byte: bool = True) -> Stored:
+def load(path: Path, kind: Kind) -> Stored:
     """Map a file, after checking every byte: a damaged array would give wrong answers."""
     remedy = f"copy it again, or make it anew with {kind.made_by}"
     with path.open("rb") as file:
@@ -84,7 +84,7 @@ def load(path: Path, kind: Kind, every_byte: bool = True) -> Stored:
         if len(preamble) < _PREAMBLE.size or not preamble.startswith(MAGIC):
             raise InputError(f"{path}: not a conch {kind.name} file, or a damaged one; {kind.made_by} makes one")
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        checksum = _checksum(file.fileno(), len(memory) - _CHECKSUM_BYTES).digest() if every_byte else None
+        checksum = _checksum(file.fileno(), len(memory) - _CHECKSUM_BYTES).digest()
     _, stored_kind, version, size, header_size = _PREAMBLE.unpack(preamble)
     if stored_kind.rstrip(b"\0") != kind.name.encode():
         raise InputError(f"{path}: a conch file of another kind than {kind.name}; {kind.made_by} makes one")
@@ -92,7 +92,7 @@ def load(path: Path, kind: Kind, every_byte: bool = True) -> Stored:
         raise InputError(f"{path}: format version {version} is newer than {kind.version}; upgrade conch-tools")
     if size != len(memory):
         raise InputError(f"{path}: damaged or cut off ({len(memory):,} bytes instead of {size:,}); {remedy}")
-    if every_byte and checksum != memory[-_CHECKSUM_BYTES:]:
+    if checksum != memory[-_CHECKSUM_BYTES:]:
         raise InputError(f"{path}: damaged (its checksum differs); {remedy}")
     header = msgpack.unpackb(memory[_PREAMBLE.size : _PREAMBLE.size + header_size])
     start = _aligned(_PREAMBLE.size + header_size)

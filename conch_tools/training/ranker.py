@@ -19,7 +19,7 @@ from conch_tools.linking.exact import TermFinder
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.linking.pool import NODES, Compared, to_compare
 from conch_tools.linking.rank import WIDE_NODES, Ranker
-from conch_tools.linking.requests import Pool, Requests
+from conch_tools.linking.requests import Names, Request, Requests
 from conch_tools.schema import PROBLEM
 from conch_tools.storage.matrices import Array
 from conch_tools.text.words import words
@@ -109,7 +109,7 @@ def lessons(index: Index, phrases: Sequence[Judged], of_names: bool) -> Lessons:
     for start in range(0, len(phrases), 500):
         read = [(own, read_phrase(own.text, None, None, True)) for own in phrases[start : start + 500]]
         some = [own for own, phrase in read if phrase]
-        requests = ranker.read([(phrase, False, own.label or None, None) for own, phrase in read if phrase])
+        requests = ranker.read([Request(phrase, False, own.label or None) for own, phrase in read if phrase])
         asked = to_compare(requests, ranker.tables)
         pool = _hiding(ranker, requests, asked, some) if of_names else ranker.pool(requests, asked, NODES)
         pool = pool.where(np.arange(len(pool.owners)) - np.searchsorted(pool.owners, pool.owners) < MAX_CANDIDATES)
@@ -134,7 +134,7 @@ def lessons(index: Index, phrases: Sequence[Judged], of_names: bool) -> Lessons:
     return found._replace(best=np.where(found.best.any(axis=1, keepdims=True), found.best, found.right))
 
 
-def _hiding(ranker: Ranker, requests: Requests, asked: Compared, phrases: Sequence[Judged]) -> Pool:
+def _hiding(ranker: Ranker, requests: Requests, asked: Compared, phrases: Sequence[Judged]) -> Names:
     """The pool as it would be if the index lacked each phrase as a name, and the concepts listed as wrong."""
     named = requests.named
     parts = named.where(named.end - named.first < requests.sizes[named.owners])
@@ -143,7 +143,7 @@ def _hiding(ranker: Ranker, requests: Requests, asked: Compared, phrases: Sequen
     is_same = (np.sort(keys[names.words]) == np.sort(keys[asked.texts.words])[pool.owners]).all(axis=1)
     pairs = zip(pool.owners.tolist(), pool.concepts.tolist(), strict=True)
     pool = pool.where(~is_same & [concept not in phrases[owner].wrong for owner, concept in pairs])
-    return pool.where(pool.places < np.array([NODES if own.label else WIDE_NODES for own in phrases])[pool.owners])
+    return pool.where(pool.ranks < np.array([NODES if own.label else WIDE_NODES for own in phrases])[pool.owners])
 
 
 def fit_ranker(names: Lessons, judged: Lessons, seed: int) -> dict[str, Array]:

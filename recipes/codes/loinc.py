@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from conch_tools.linking.coding.labs import WORD, LabNames
-from conch_tools.linking.coding.tables import save_table
 from conch_tools.text.casing import ordinary_words
 from conch_tools.text.words import words
+from recipes.codes.saving import save_table
 from recipes.codes.sources import read_rows
 
 # The words that name each system in a note, the likeliest system first. Blood goes without saying.

@@ -21,8 +21,9 @@ from conch_tools.linking.coding.drugs import (
     concept_key,
     key_of,
 )
-from conch_tools.linking.coding.tables import keys_of, save_table
+from conch_tools.linking.coding.tables import keys_of
 from conch_tools.text.casing import ordinary_words
+from recipes.codes.saving import save_table
 from recipes.codes.sources import read_rows
 
 Ingredients = tuple[str, ...]

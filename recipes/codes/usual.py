@@ -64,7 +64,7 @@ def _save_diagnoses(out: Path) -> None:
     terms, arrays = tables(terms, usual, classes, broader, stemmer.term(_ANY_SITE))
     settings = {name: sorted(word_list(name)) for name in ("unit", "graded")}
     arrays |= nest("terms", pack_keys(np.fromiter(map(key_hash, terms), np.uint64)))
-    model_file.save(out, KIND, {**settings, "rewordings": pairs}, arrays)
+    model_file.save(out, KIND, {**settings, "rewordings": pairs, "official": official.fingerprint}, arrays)
 
 
 def tables(

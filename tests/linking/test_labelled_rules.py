@@ -12,6 +12,7 @@ from conch_tools.linking.labeller import open_labeller
 from conch_tools.linking.phrases import read_phrase
 from conch_tools.linking.pool import to_compare
 from conch_tools.linking.rank import KIND, Ranker, predict
+from conch_tools.linking.requests import Request
 from conch_tools.linking.settings import LinkSettings
 from conch_tools.linking.stage import Linker, link
 from conch_tools.storage import model_file
@@ -47,7 +48,7 @@ def test_a_paraphrase_is_linked_by_its_vector(small_index):
 def weighed(index, text):
     """The names that the ranker weighs for a problem: whether each is inside the phrase, and its features."""
     ranker = Ranker(index, TermFinder(index, {}), None, exhaustive=False)
-    requests = ranker.read([(read_phrase(text, None, None, True), False, "problem", None)])
+    requests = ranker.read([Request(read_phrase(text, None, None, True), False, "problem")])
     pool = ranker.pool(requests, phrases := to_compare(requests, ranker.tables), 32)
     features = ranker.describe(phrases, pool).features
     return list(zip(index.name_texts(pool.names), pool.end > 0, features, strict=True))
@@ -304,3 +305,10 @@ def test_a_concept_without_a_label_is_no_link_for_a_part_of_the_phrase(small_ind
     linked = small_index("Injection:T122, metformin:T121, Skin temperature:T039")
     assert linked("[Conjunctival injection|problem]", fields=NAME) == NONE
     assert linked("[skin temperature|test]", fields=NAME) == [("Skin temperature",)]
+
+
+def test_an_index_without_a_graph_links_the_names_inside_a_phrase(sh):
+    sh.write("terms.csv", "id,name,type\nP,chest pain,T184\nG,gout,T047\n")
+    sh("conch-index terms.csv --graph-names 0 --out t.conch")
+    (found,) = sh.records("conch-extract --index t.conch --top 2", "Has sharp chest pain.")
+    assert [candidate["cui"] for candidate in found["candidates"]] == ["P"]

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from conch_tools.linking.pairing import MAX_WORDS, QUALIFIER, STEPS, pair_off
+from conch_tools.linking.pairing import MAX_COMPARED, QUALIFIER, STEPS, pair_off
 from conch_tools.linking.tables import Tables
 
 KNOWN = "left mild kidney renal cyst cysts pain fever of high low".split()
-TEXTS = st.lists(st.sampled_from(KNOWN), min_size=1, max_size=MAX_WORDS + 2).map(" ".join)
+TEXTS = st.lists(st.sampled_from(KNOWN), min_size=1, max_size=MAX_COMPARED + 2).map(" ".join)
 
 
 @pytest.fixture(scope="module")

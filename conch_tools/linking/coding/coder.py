@@ -6,7 +6,6 @@ linked concept lends its other names, and then its own codes.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Protocol
 
 from conch_tools.errors import UsageError
@@ -18,6 +17,7 @@ from conch_tools.linking.coding.drugs import CVX, RXNORM, drugs
 from conch_tools.linking.coding.labs import LOINC, labs
 from conch_tools.linking.coding.tables import NO_MATCH, Code, Match, Words
 from conch_tools.schema import ENGLISH, PROBLEM, TEST, TREATMENT
+from conch_tools.storage.caches import memoized
 from conch_tools.text.words import words as words_of
 
 __all__ = ["Code", "Coder"]
@@ -42,7 +42,7 @@ class Coder:
     def __init__(self, index: Index, code_systems: Sequence[str]) -> None:
         self._index = index
         self._systems = [_system(name, index) for name in code_systems] or list(ROLE_OF)
-        self._names = lru_cache(_CACHED_CONCEPTS)(self._keys_of_names)
+        self._names = memoized(self._keys_of_names, _CACHED_CONCEPTS)
         self._coded_names: dict[str, dict[int, Words | None]] = {role: {} for role in _MATCHERS}
 
     def codes(

@@ -12,10 +12,12 @@ entries.pyx takes these steps. This module makes its terms, and names its codes.
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from conch_tools.errors import InputError
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.entries import Entries
-from conch_tools.linking.coding.tables import FOLDER, Code, Match, Words, load, memoized
+from conch_tools.linking.coding.entries import TELLING, Entries
+from conch_tools.linking.coding.tables import FOLDER, Code, Match, Words, load
 from conch_tools.linking.coding.terms import ARTICLE, NOT, Phrases, Stemmer, with_negations
+from conch_tools.storage.caches import memoized
 from conch_tools.storage.model_file import unnest
 from conch_tools.storage.packed import PackedBytes, PackedKeys
 
@@ -23,13 +25,14 @@ ICD10CM = "ICD10CM"
 OFFICIAL, USUAL_DIAGNOSES = FOLDER / "icd10cm.codes", FOLDER / "usual-diagnoses.codes"
 _UNKNOWN_WORD, _UNKNOWN_NAME, _UNKNOWN_NUMBER = 2, 3, 4  # the terms that stand in for `zorb`, `z2` and `2z`
 _NO_TERM, _NEEDS_NEIGHBOURS = -1, -2  # in place of the number of a word's term
-_TELLING = 3  # the column of that trait
 _MOST_WORDS = 24
 
 
 class Diagnoses:
     def __init__(self) -> None:
         official, usual = load(OFFICIAL), load(USUAL_DIAGNOSES)
+        if usual.settings["official"] != official.fingerprint:  # they share the numbers of terms and codes
+            raise InputError(f"{USUAL_DIAGNOSES}: made for another {OFFICIAL.name}; run python -m recipes.codes.usual")
         self._entries = Entries(official.arrays | usual.arrays)
         self._stemmer, self._rewordings = Stemmer(official.settings["stemmer"]), Phrases(usual.settings["rewordings"])
         self._cues = {NOT, ARTICLE} | self._stemmer.phrases.cues | self._rewordings.cues
@@ -67,7 +70,7 @@ class Diagnoses:
     def is_modifier(self, word: str) -> bool:
         """Whether a code that ignores this word is still right, if less specific."""
         number = self._number(self._stemmer.term(word))
-        return number == _NO_TERM or not self._traits[number, _TELLING]
+        return number == _NO_TERM or not self._traits[number, TELLING]
 
     def _match_of(self, found: tuple[int, int, bool]) -> Match:
         return Match(self._code(found[1]), found[2])
@@ -80,7 +83,8 @@ class Diagnoses:
 
     def _numbers(self, words: Words) -> list[int]:
         """Number a phrase's terms. Past an article, few phrases have a word that a rule reads with its neighbours."""
-        numbers = list(map(self._alone, words[words[:1] == (ARTICLE,) : _MOST_WORDS]))
+        first = 1 if words[:1] == (ARTICLE,) else 0
+        numbers = list(map(self._alone, words[first:_MOST_WORDS]))
         return list(map(self._number, self.terms(words[:_MOST_WORDS]))) if _NEEDS_NEIGHBOURS in numbers else numbers
 
     def _number_alone(self, word: str) -> int:

@@ -15,8 +15,8 @@ from conch_tools.linking.coding.tables import (
     Words,
     compiled_wordings,
     keys_of,
-    memoized,
 )
+from conch_tools.storage.caches import memoized
 from conch_tools.text.words import words as words_of
 
 RXNORM, CVX = "RXNORM", "CVX"
@@ -78,7 +78,7 @@ class Drugs:
         return self._is_plain(*word_keys([word], english=True))
 
     def _is_plain(self, key: str) -> bool:
-        return key in self._forms or key in self._salts or key[0].isdigit()
+        return key in self._forms or key in self._salts or key[:1].isdigit()
 
     def of_rxcui(self, rxcui: str) -> Code | None:
         return self.concept(self._get(RXCUI + rxcui) or ())

@@ -14,7 +14,7 @@ ctypedef uint64_t Mask  # some of a phrase's own terms: a bit for each one's pla
 
 cdef enum:  # the first terms
     BREAK, LINK
-cdef enum:  # the columns of `traits`, as usual.py describes them
+cpdef enum:  # the columns of `traits`, as usual.py describes them
     HEADS, HEADS_WEAKLY, LIGHT, TELLING, SPECIFIC, DECISIVE
 cdef enum:
     MOST_TERMS = 1 << 15  # in the tables, whose keys have 16 bits
@@ -40,7 +40,7 @@ cdef struct Phrase:
 
 
 @cython.final
-cdef class Rows:
+cdef class SparseRows:
     """Rows of pairs: row n has the keys and values from `starts[n]` to `starts[n + 1]`."""
 
     cdef const int32_t[::1] starts, values
@@ -52,17 +52,19 @@ cdef class Rows:
 
 @cython.final
 cdef class Entries:
-    cdef Rows official, usual, options, needs, known, implied
+    cdef SparseRows official, usual, options, needs, known, implied
     cdef const uint8_t[:, ::1] traits
     cdef const uint8_t[::1] narrow
     cdef const double[::1] weights, shares
 
     def __init__(self, arrays):
         self.official, self.usual, self.options, self.needs, self.known, self.implied = [
-            Rows(arrays, name) for name in ("official", "usual", "options", "needs", "known", "implied")
+            SparseRows(arrays, name) for name in ("official", "usual", "options", "needs", "known", "implied")
         ]
         self.traits, self.narrow = arrays["traits"], arrays["narrow"]
         self.weights, self.shares = arrays["weights"], arrays["shares"]
+        if self.weights.shape[0] > MOST_TERMS:
+            raise ValueError("too many terms")
 
     def complete(self, size_t code, list terms not None):
         """The billable code that these terms lead to from this one, or 0."""
@@ -140,7 +142,7 @@ cdef class Entries:
         return 0
 
     cdef void _add_implied(self, Phrase* phrase) noexcept:
-        """Each has the source that gives it most."""
+        """Add the terms that the phrase's own imply, as `calf` does `leg`, each with its weightiest source."""
         cdef int source, own, n, term, place
         cdef double gain
         for source in range(1, phrase.own + 1):
@@ -196,7 +198,7 @@ cdef inline Mask bit(int place) noexcept:
 
 
 cdef int find(
-    Phrase* phrase, Rows trie, int node, double score, Mask covered, Mask literal, bint implies, list found
+    Phrase* phrase, SparseRows trie, int node, double score, Mask covered, Mask literal, bint implies, list found
 ) except -1:
     """Add the entries at and below a node whose terms are all at hand. One of a single term must be the head's.
 

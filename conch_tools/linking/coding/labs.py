@@ -16,11 +16,11 @@ from conch_tools.linking.coding.tables import (
     Words,
     compiled_wordings,
     keys_of,
-    memoized,
     word_list,
     wordings,
 )
 from conch_tools.linking.coding.terms import Phrases
+from conch_tools.storage.caches import memoized
 
 LOINC = "LNC"
 USUAL_TESTS = FOLDER / "usual-tests.json"

@@ -1,24 +1,21 @@
 """The bundled code tables: those that recipes/codes compiles, and the model-written ones beside them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgpack
-import numpy as np
 import orjson
 
 from conch_tools import data
 from conch_tools.index.names import word_keys
 from conch_tools.storage import model_file
-from conch_tools.storage.caches import Key, Memo, Value
-from conch_tools.storage.model_file import nest, unnest
-from conch_tools.storage.packed import BytesPacker, PackedBytes, PackedKeys, key_hash, pack_keys
+from conch_tools.storage.model_file import unnest
+from conch_tools.storage.packed import PackedBytes, PackedKeys
 
 FOLDER = data.ENGLISH / "codes"
 KIND = model_file.Kind("codes", 1, "python -m recipes.codes")
 NO_CODE = "-"  # in a model-written table: these words look as if they had a code, and have none
-_MOST_MEMOIZED = 20_000
 
 Words = tuple[str, ...]
 
@@ -36,24 +33,8 @@ class Match(NamedTuple):
 NO_MATCH = Match(None, False)
 
 
-def memoized(compute: Callable[[Key], Value]) -> Callable[[Key], Value]:
-    return Memo(compute, _MOST_MEMOIZED).__getitem__
-
-
-def save_table(path: Path, settings: Mapping[str, Any], records: Mapping[str, Any]) -> None:
-    """Keys whose records are equal share one copy."""
-    packer, numbers, positions = BytesPacker(), dict[bytes, int](), []
-    for packed in map(msgpack.packb, records.values()):
-        if packed not in numbers:
-            numbers[packed] = len(packer)
-            packer.add(packed)
-        positions.append(numbers[packed])
-    keys = pack_keys(np.fromiter(map(key_hash, records), np.uint64), np.array(positions))
-    model_file.save(path, KIND, settings, nest("keys", keys) | nest("records", packer.arrays()))
-
-
 def load(path: Path) -> model_file.Stored:
-    return model_file.load(path, KIND, every_byte=False)  # it is installed with the code, and as safe
+    return model_file.load(path, KIND)
 
 
 class Table:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from conch_tools.index.names import word_keys
-from conch_tools.linking.coding.tables import memoized
+from conch_tools.storage.caches import memoized
 
 BREAK = "|"  # stands for a word such as `with` or `due`, after which the phrase tells of something else
 LINK = ">"  # stands for a word such as `of` or `in`

@@ -169,7 +169,9 @@ def test_each_usual_test_and_drug_is_reached():
         assert (code_of(drugs(), phrase) is None) == (ingredients == NO_CODE), phrase
 
 
-WORDS = sorted({word for _, listed in data.rows("codes/words.tsv") for word in listed.split()} | {"2", "3a", "é", "x2"})
+WORDS = sorted(
+    {word for _, listed in data.rows("codes/words.tsv") for word in listed.split()} | {"2", "3a", "é", "ﾞ", "x2"}
+)
 
 
 @given(st.lists(st.sampled_from(WORDS), max_size=40))
