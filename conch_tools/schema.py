@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired, Required, TypedDict,
 
 ENGLISH = "ENG"  # UMLS's code, and the `language` of a span that has none
 WINDOW = 10  # tokens in `left` and in `right`, by default
+BATCH_CHARACTERS = 800_000  # so that a batch of long sentences takes little more memory than a usual one
 UNTYPED_LABEL = "concept"  # of a concept without a semantic type
 PROBLEM, TREATMENT, TEST, SOCIAL = ROLES = "problem", "treatment", "test", "social"
 ATTRIBUTE_KINDS = (
@@ -243,14 +244,16 @@ def role_of(span: Span) -> str | None:
 def batches(records: Iterable[Record], size: int) -> Iterator[tuple[list[Record], list[Record]]]:
     """Lists of up to `size` records, each with what to emit after it: PAUSE if a pause ended it, or nothing."""
     batch: list[Record] = []
+    characters = 0
     for record in records:
         if record is PAUSE:
             yield batch, [PAUSE]
-            batch = []
+            batch, characters = [], 0
         else:
             batch.append(record)
-            if len(batch) == size:
+            characters += len(record["text"])
+            if len(batch) == size or characters >= BATCH_CHARACTERS:
                 yield batch, []
-                batch = []
+                batch, characters = [], 0
     if batch:
         yield batch, []

@@ -10,7 +10,7 @@ from conch_tools.index.vectors.arithmetic import arithmetic_of, combine_rows, co
 from conch_tools.index.vectors.models import Composition
 from conch_tools.index.vectors.words import WordVectors
 from conch_tools.reporting import warn
-from conch_tools.schema import ENGLISH, SPAN_FIELDS, Span, batches, is_placeholder
+from conch_tools.schema import ENGLISH, SPAN_FIELDS, Span, batches
 from conch_tools.storage.matrices import Floats
 from conch_tools.text.words import words
 
@@ -37,7 +37,7 @@ def compose(
         batch.reverse()
         for vector in encoded:
             span = batch.pop()  # so that it is freed once it is written, while it is in the processor's cache
-            span["vector"], span["space"] = "" if is_placeholder(span) else vector, space
+            span["vector"], span["space"] = vector, space
             yield span
         yield from then
 

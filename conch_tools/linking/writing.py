@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count, repeat
+from sys import intern
 from typing import Any, NamedTuple
 
 from conch_tools.index.file import Index
@@ -104,7 +105,9 @@ class Writer:
                 fields |= self.signature(label)
             (start, end), at = extent(record, match), record["end"]
             first, last = term_of(record, match, links[0] if links else None)
-            yield _Ready(match, role and role.lower(), fields, start - record["start"], end - at, first - at, last - at)
+            yield _Ready(
+                match, role and intern(role.lower()), fields, start - record["start"], end - at, first - at, last - at
+            )
 
     def _allowed(self, record: Span, match: Match | None) -> tuple[str | None, Sequence[Link]]:
         """The label and the links that are left after --types, --sources and an override to none."""

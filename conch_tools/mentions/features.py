@@ -11,8 +11,9 @@ import numpy as np
 from conch_tools.index.vectors.subwords import subword_buckets
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.storage.model_file import unnest
+from conch_tools.storage.packed import key_hashes
 from conch_tools.text.batch import Batch
-from conch_tools.text.phrase_table import Matches, PhraseTable, key_hashes
+from conch_tools.text.phrase_table import Matches, PhraseTable
 from conch_tools.text.phrases import head_word
 from conch_tools.text.tokens import Lexicon
 

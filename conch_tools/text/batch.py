@@ -13,9 +13,9 @@ from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.layout import BOX, MARKER, cells, may_have_gap, may_have_marker
 from conch_tools.text.tokens import Cut, Lexicon, tokens_of
 
-BATCH_SENTENCES = 8192  # numpy's calls and cold caches cost a tenth less than at 2048; more would cost memory
+BATCH_SENTENCES = 8192  # fewer would cost time, in numpy's calls and cold caches; more would cost memory
 MAX_LEXICON = 130_000  # tokens and runs; a fuller one is replaced, so that memory levels off
-_USUAL_FIELDS = ("text", "start", "section", "heading", "lead_in", "abbreviations")
+_USUAL_FIELDS = ("text", "start", "section", "heading", "lead_in", "abbreviations", "columns")
 _CACHED_SENTENCES = 256  # so many fit the processor's cache
 _INITIAL, _STOP, _SPECIES = 1, 2, 3
 _PARTS_OF_SPECIES = re.compile(r"([A-Z]$)|(\.$)|([a-z]{4})")

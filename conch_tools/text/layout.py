@@ -52,9 +52,9 @@ Cell = tuple[int, int]
 
 
 def may_have_marker(characters: Array, offsets: Array) -> Array:
-    """Which sentences may begin with a bullet or a number. The arguments are those of a Batch."""
+    """Which sentences may begin with a bullet or a number, such as `ii.`. The arguments are those of a Batch."""
     first, second = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])]
-    is_word = _among(_LETTERS, first) & _among(_LETTERS, second)
+    is_word = _among(_LETTERS, first) & _among(_LETTERS, second) & ~(_among("ivx", first) & _among("ivx", second))
     possible: Array = ~(is_word | (_among("AI", first) & (second == ord(" "))))
     return possible
 
@@ -66,9 +66,9 @@ def may_have_gap(characters: Array, offsets: Array) -> Array:
         size = max(len(characters) - len(sign) + 1, 0)
         signs[:size] |= reduce(and_, (characters[n : n + size] == ord(own) for n, own in enumerate(sign)))
     at = np.flatnonzero(signs)
-    letter, mark, own, after = characters.take(at + np.array([[-2], [-1], [0], [2]]), mode="clip")
+    mark, own, after = characters.take(at + np.array([[-1], [0], [2]]), mode="clip")
     is_pause = _among(_PAUSES, mark) & (own == ord(" ")) & (after > ord(" "))  # `Neck:  Supple`
-    at = at[~is_pause | _among("ivx", letter)]  # `ii.  Gout` begins like a word, but has a marker
+    at = at[~is_pause]
     possible = np.zeros(len(offsets) - 1, np.bool_)
     possible[np.searchsorted(offsets, at, "right") - 1] = True
     return possible

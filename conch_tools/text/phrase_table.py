@@ -70,14 +70,9 @@ class PhraseTable:
         )
 
     def find(self, batch: Batch, keys: Array) -> Matches:
-        """Every match inside a cell. `keys` has the hash of each distinct token's key: see `key_hashes`."""
+        """Every match inside a cell. `keys` is a table of the lexicon, with the hash of each token's key."""
         hashes, values, continues = (self.arrays[name] for name in ("hashes", "values", "continues"))
         parted = batch.begins_cell.view(np.uint8)
         return Matches(
             *find_phrases(hashes, values, continues.view(np.uint8), self._buckets, keys[batch.words], parted)
         )
-
-
-def key_hashes(keys: Iterable[str]) -> Array:
-    """For `lexicon.table(key_hashes)`, or a named function around it: a lexicon keeps a table for each function."""
-    return np.fromiter(map(key_hash, keys), np.uint64)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conch_tools.errors import InputError
-from conch_tools.schema import PAUSE, Located, Sentence, Span, is_placeholder, role_of
+from conch_tools.schema import BATCH_CHARACTERS, PAUSE, Located, Sentence, Span, is_placeholder, role_of
 from conch_tools.storage.matrices import Array
 from conch_tools.text.batch import BATCH_SENTENCES, Abbreviation, Batch, Spans, Tokenizer
 from conch_tools.text.spacing import nonspace_length
@@ -215,7 +215,7 @@ def rebuild(records: Iterable[Span], tokenizer: Tokenizer, wait: bool = False) -
     for group in by_sentence(records, wait):
         if group:
             read.add(group)  # now, while the records are in the processor's cache
-        if not group or len(read.sentences) == BATCH_SENTENCES:
+        if not group or len(read.sentences) == BATCH_SENTENCES or read.characters >= BATCH_CHARACTERS:
             yield read.mentions(tokenizer, paused=not group)
             read = _Read()
     if read.sentences:
@@ -227,6 +227,7 @@ class _Read:
 
     def __init__(self) -> None:
         self.sentences: list[Sentence] = []
+        self.characters = 0
         self._counts: list[int] = []  # of each sentence's mentions
         self._places: list[Any] = []  # joined, so that no list is kept for each
         self._records: list[Span | None] = []
@@ -246,6 +247,7 @@ class _Read:
                 if field in record and record[field] == first.get(field):
                     record[field] = first[field]
         self.sentences.append(sentence)
+        self.characters += len(sentence["text"])
         self._counts.append(len(places))
         self._records += records
         for start, end, role in places:

@@ -31,7 +31,8 @@ cdef class Runs:
         self.slots, self.tokens = np.zeros((256, 2), np.uint64), np.empty((256, 3), np.intp)
 
     def __len__(self):
-        return self.run_count
+        """How full it is: the runs, but a long one such as `3|7|1|…` counts for every eight of its tokens."""
+        return max(self.run_count, self.token_count // 8)
 
     def split(self, str text not None):
         """Three rows, with the number, start and end of each token of the text."""

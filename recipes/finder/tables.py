@@ -12,10 +12,11 @@ from conch_tools.mentions.features import Features, lead_in_key, name_key, word_
 from conch_tools.schema import PROBLEM, TEST, TREATMENT, Sentence
 from conch_tools.storage.matrices import Array, unit
 from conch_tools.storage.model_file import nest
+from conch_tools.storage.packed import key_hashes
 from conch_tools.text.abbreviations import english_shorthand
 from conch_tools.text.batch import Batch
 from conch_tools.text.casing import ordinary_words
-from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.phrase_table import PhraseTable
 from conch_tools.text.tokens import TOKEN, Lexicon
 from conch_tools.text.words import words
 

@@ -50,6 +50,6 @@ def test_context_is_refused_for_a_record_without_it(sh):
     assert "needs context" in sh.error("conch-compose --composition full", record)
 
 
-def test_a_sentence_without_a_mention_gets_no_vector(sh):
+def test_a_sentence_without_a_mention_gets_a_vector_like_any_record(sh):
     records = sh.records("conch-chunk | conch-compose", "She came with her son. Denies chest pain.")
-    assert [(record["text"], bool(record["vector"])) for record in records] == [("", False), ("chest pain", True)]
+    assert [(record["text"], len(record["vector"])) for record in records] == [("", 344), ("chest pain", 344)]

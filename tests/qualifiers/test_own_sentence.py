@@ -48,3 +48,10 @@ def qualified():
 def test_the_sentences_around_change_nothing(qualified, other, marked, label, fields, with_mentions):
     alone = qualified([marked], 0, label, fields, with_mentions)
     assert qualified([other, marked, other, other], 1, label, fields, with_mentions) == alone
+
+
+def test_the_cases_are_decided_by_their_own_sentences(qualified):
+    found = [qualified([marked], 0, label, fields, False) for _, marked, label, fields in CASES]
+    assert [n for n, record in enumerate(found) if record["status"] == "stopped"] == [2, 3, 4]
+    assert [record["assertion"] for record in found[-3:]] == ["present", "hypothetical", "present"]
+    assert [attribute["text"] for attribute in found[-1]["attributes"]] == [".5 mg"]

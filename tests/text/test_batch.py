@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conch_tools.schema import PAUSE
+from conch_tools.storage.packed import key_hashes
 from conch_tools.text import batch as batches
 from conch_tools.text.batch import Spans, Tokenizer
-from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.phrase_table import PhraseTable
 from conch_tools.text.records import Mentions, add_neighbours, by_sentence, rebuild, span_records
 from conch_tools.text.sentences import split_sentences
 from conch_tools.text.tokens import Lexicon, tokens_of

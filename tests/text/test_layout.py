@@ -200,3 +200,14 @@ def test_a_letter_is_read_by_what_stands_beside_it(note, site, senses):
     batch = Tokenizer().batch(split(note))
     Abbreviations(site, english_shorthand()).mark(batch, Definitions())
     assert [own.senses[0] for own in batch.abbreviations.values()] == senses
+
+
+@pytest.mark.parametrize("item", ["ii. Cough now", "ii. Cough now?", "iv)  Cough now"])
+def test_a_roman_numeral_is_a_marker_whatever_follows(item):
+    batch = Tokenizer().batch([{"doc": "n", "start": 0, "end": len(item), "text": item}])
+    assert batch.cell_of[:4].tolist() == [-1, -1, 0, 0]
+
+
+def test_long_sentences_make_shorter_batches():
+    sentences = [{"doc": "n", "start": 0, "end": 1000, "text": "word " * 200}] * 1000
+    assert [len(batch.sentences) for batch in Tokenizer().batches(sentences)] == [800, 200]

@@ -218,7 +218,7 @@ def read_rules(path: Path) -> list[Rule]:
         if cell.startswith("# ") and not effects:
             continue
         cues = list(map(str.strip, _CUE.findall(" ".join(cell.lower().split())))) or [cell]
-        if not all(cues) or any(
+        if any(map(_may_be_empty, cues)) or any(
             len(CHOICE.sub("x", cue)) > MAX_CUE_CHARACTERS for cue in cues if cue[MAX_CUE_CHARACTERS:]
         ):
             raise InputError(f"{where}: the cue is empty or too long; give 1 to {MAX_CUE_CHARACTERS} characters")
@@ -231,6 +231,11 @@ def read_rules(path: Path) -> list[Rule]:
                 keys = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
             rules.append(Rule(keys, bits, reach, only))
     return rules
+
+
+def _may_be_empty(cue: str) -> bool:
+    """As `{nix|}` may, which would then begin every other cue."""
+    return not CHOICE.sub(lambda choice: min(map(str.strip, choice[1].split("|"))), cue).strip()
 
 
 def _items(cell: str) -> list[str]:

@@ -10,8 +10,9 @@ from conch_tools.qualifiers.attributes.matcher import FIRST, LABEL, STOP, search
 from conch_tools.qualifiers.attributes.words import END, WORD, Words, key_of
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.storage.model_file import unnest
+from conch_tools.storage.packed import key_hashes
 from conch_tools.text.batch import Batch, Spans
-from conch_tools.text.phrase_table import PhraseTable, key_hashes
+from conch_tools.text.phrase_table import PhraseTable
 from conch_tools.text.regexes import lazy_regex
 
 MAX_PIECES = 9  # of a token such as `q4-6h`

@@ -14,7 +14,7 @@ from conch_tools.qualifiers.attributes.values import normalise
 from conch_tools.qualifiers.attributes.words import Words
 from conch_tools.schema import ENGLISH, PAUSE, Span, removed_by
 from conch_tools.storage import model_file
-from conch_tools.storage.caches import Memo
+from conch_tools.storage.caches import memoized
 from conch_tools.text.batch import Batch, Spans, Tokenizer
 from conch_tools.text.records import Mentions, rebuild
 
@@ -39,7 +39,7 @@ class Qualifier:
             tables, arrays, *_ = model_file.load(COMPILED, KIND)
         self._words = Words(tables)
         self._rules = Rules(self._words, tables, arrays)
-        self._normalised = Memo(self._attributes, CACHED_PHRASES)
+        self._normalised = memoized(self._attributes, CACHED_PHRASES)
 
     def qualify(self, mentions: Mentions) -> Iterator[Span]:
         """Take the records out of `mentions`, and give each with its `attributes`; then PAUSE if the input paused.
@@ -66,7 +66,7 @@ class Qualifier:
         kinds, starts = links.kind.tolist(), links.start.tolist()
         phrases = map(text.__getitem__, map(slice, starts, links.end.tolist()))
         shifts = links.start + batch.shifts[spans.sentence[links.mention]]
-        normalised = map(self._normalised.__getitem__, zip(kinds, phrases, strict=True))
+        normalised = map(self._normalised, zip(kinds, phrases, strict=True))
         rows = list(zip(kinds, starts, shifts.tolist(), normalised, strict=True))
         firsts = np.flatnonzero(np.diff(links.mention, prepend=-1))
         parts = pairwise([*firsts.tolist(), len(rows)])

@@ -32,9 +32,9 @@ class Symbols:
         return self._numbers[frozenset(classes.split())]
 
     def _mask(self, union: str) -> Array:
-        """Which symbols have a class of `a|b`."""
+        """Which symbols have a class of `a|b`. A site's `none` rows may have left a class without any."""
         mask = np.zeros(len(self.classes), np.bool_)
-        mask[[symbol for name in union.split("|") for symbol in self._members[name]]] = True
+        mask[[symbol for name in union.split("|") for symbol in self._members.get(name, ())]] = True
         return mask
 
 

@@ -76,6 +76,7 @@ def test_english_cues_and_sections_do_not_reach_another_language(sh):
         ("cue\teffect\nsans\tnegated\n", "line 2: the effect is missing or unknown"),
         ("cue\teffect\treach\nsans\tabsent\tleft\n", "line 2: the reach is missing or unknown"),
         ("cue\teffect\n\tabsent\n", "line 2: the cue is empty"),
+        ("cue\teffect\n{nix|}\tabsent\n", "line 2: the cue is empty"),
         ("cue\teffect\n", "no rules"),
         ("sans\tabsent\n", "needs a header"),
     ],

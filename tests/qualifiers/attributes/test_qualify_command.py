@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conch_tools.errors import InputError
+from conch_tools.qualifiers.attributes.compiler import compile_tables
 from conch_tools.qualifiers.attributes.stage import Qualifier, qualify_spans
+from conch_tools.qualifiers.attributes.words import Symbols
 
 NOTE = "Takes aspirin, metformin 500 mg daily.\n\nLab\t3/14/2024\t3/15/2024\nSodium\t134\t136\nPotassium\t3.1\t4.0\n"
 PIECES = (
@@ -96,3 +98,21 @@ def test_every_attribute_quotes_its_note(qualifier, pieces, places, role, offset
         assert all(note[own["start"] : own["end"]] == own["text"] == own["text"].strip() != "" for own in attributes)
         assert [own["start"] for own in attributes] == sorted(own["start"] for own in attributes)
         json.dumps(attributes, allow_nan=False)
+
+
+def test_a_site_may_switch_off_the_only_word_of_a_class(sh):
+    sh.write("words.csv", "kind,words,value\nnone,per,\n")
+    (found,) = sh.records("conch-extract --attribute-words words.csv", "Takes metformin 500 mg.")
+    assert [attribute["text"] for attribute in found["attributes"]] == ["500 mg"]
+
+
+def test_every_class_that_the_bundled_tables_name_has_a_word(monkeypatch):
+    mask, empty = Symbols._mask, set()
+
+    def checked(symbols, union):
+        empty.update(name for name in union.split("|") if not mask(symbols, name).any())
+        return mask(symbols, union)
+
+    monkeypatch.setattr(Symbols, "_mask", checked)
+    compile_tables()
+    assert not empty
