@@ -15,7 +15,7 @@ from conch_tools.mentions.stage import Chunker
 from conch_tools.reporting import Repairs, warn
 from conch_tools.schema import ROLES
 from conch_tools.storage.matrices import Array, group_means
-from conch_tools.text.phrase_table import key_hashes
+from conch_tools.storage.packed import key_hashes
 from conch_tools.text.sentences import split_sentences
 from conch_tools.text.tokens import TOKEN
 from conch_tools.training.finder.dataset import Dataset, examples_of
