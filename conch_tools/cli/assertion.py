@@ -21,8 +21,9 @@ def main(
 ) -> None:
     """Say of each span whether it is negated, uncertain, past or someone else's."""
     from conch_tools.formats.jsonl import read_spans, write_records
-    from conch_tools.qualifiers.assertion.rules import BUNDLED, load_rules
+    from conch_tools.qualifiers.assertion.rules import load_rules
     from conch_tools.qualifiers.assertion.stage import assert_spans, check_span
+    from conch_tools.qualifiers.assertion.table import BUNDLED
 
     if show_rules and rules:
         raise UsageError("--show-rules prints only the bundled rules; leave out --rules")

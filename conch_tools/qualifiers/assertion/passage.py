@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from conch_tools.qualifiers.assertion import cues
 from conch_tools.qualifiers.assertion.pieces import WORDS, is_number
-from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, LabelRules
+from conch_tools.qualifiers.assertion.rules import LabelRules
+from conch_tools.qualifiers.assertion.table import ALL_EFFECTS, BITS
 from conch_tools.schema import PROBLEM, SOCIAL, TEST
 from conch_tools.text.units import unit_words
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from conch_tools.qualifiers.assertion.passage import MAX_CANCEL
 from conch_tools.qualifiers.assertion.pieces import WORDS
-from conch_tools.qualifiers.assertion.rules import ASSERTIONS, BITS, DRUG, Meaning
+from conch_tools.qualifiers.assertion.rules import Meaning
 from conch_tools.qualifiers.assertion.scopes import JOINS
-from conch_tools.qualifiers.assertion.walk import Places, Steps, Walk
+from conch_tools.qualifiers.assertion.table import ASSERTIONS, BITS, DRUG
+from conch_tools.qualifiers.assertion.walk import MentionArrays, Steps, Walk
 from conch_tools.schema import PROBLEM, TEST, TREATMENT
 from conch_tools.storage.matrices import Array
 
@@ -24,7 +25,9 @@ _PLAIN = sum(_FIELDS)
 _AFTER_SUBJECT = WORDS["verbs"] | WORDS["duration"]
 
 
-def decide_plain(walk: Walk, spans: Sequence[Any], labels: Array, places: Places, steps: Steps, tried: Array) -> Array:
+def decide_plain(
+    walk: Walk, spans: Sequence[Any], labels: Array, places: MentionArrays, steps: Steps, tried: Array
+) -> Array:
     """Write the fields of those of the `tried` mentions that no word could change. Return which are done."""
     pieces, events = walk.pieces, walk.events
     nearest = np.flatnonzero(np.diff(steps.mention, prepend=-1) > 0)

@@ -1,6 +1,6 @@
-"""The table of assertion rules: the bundled one, and a site's changes to it."""
+"""The assertion rules in force, arranged for look-up: the bundled ones, with a site's changes to them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache, reduce
 from itertools import repeat
 from operator import or_
@@ -11,43 +11,30 @@ import numpy as np
 
 from conch_tools import data
 from conch_tools.errors import InputError
-from conch_tools.qualifiers.assertion.cues import CHOICE, CueTrie, Numbers, compile_cues
+from conch_tools.qualifiers.assertion.cues import CueTrie, Numbers, compile_cues
 from conch_tools.qualifiers.assertion.pieces import keys_of
+from conch_tools.qualifiers.assertion.table import (
+    AHEAD,
+    ALL_EFFECTS,
+    BEHIND,
+    BUNDLED,
+    DRUG,
+    EVERY_CUE,
+    IN_TRIE,
+    LIMITS,
+    OFF,
+    PLACES,
+    WORD_LISTS,
+    Rule,
+    read_rules,
+)
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.streams import place
-from conch_tools.storage.tables import column_name, read_cells
-from conch_tools.text.regexes import lazy_regex
 
-BUNDLED = data.ENGLISH / "assertion-rules.tsv"
 COMPILED = data.ENGLISH / "assertion.compiled"
 KIND = model_file.Kind("assertion", 1, "python -m recipes.qualifiers")
-MAX_CUE_CHARACTERS = 100
-
-ASSERTIONS = ("present", "absent", "possible", "conditional", "hypothetical", "someone_else")
-EFFECTS = (*ASSERTIONS, "historical", "stopped", "allergy", "avoid", "current", "former")
-BITS = {effect: 1 << n for n, effect in enumerate(EFFECTS)}  # a set of effects is an integer
-ALL_EFFECTS = sum(BITS.values())
-AHEAD = ("forward", "clause", "split", "next", "prefix", "sign", "lead", "inside")  # before the mention's end
-BEHIND = ("backward", "previous", "answer", "entry")
-LIMITS = ("end", "pause", "resume", "exempt", "predicate")
-WORD_LISTS = ("link", "filler", "cancel")
-PLACES = ("section", "column")
-REACHES = (*AHEAD, *BEHIND, *LIMITS, *WORD_LISTS, *PLACES)
-EVERY_CUE = "*"
-DRUG = "drug"  # the label of rows that are also for a treatment with an RxNorm code
-_OFF = -1
-_CUE = lazy_regex(r"(?:[^|{]+|\{[^{}]*\}|\{)+")
-_IN_TRIE = frozenset(AHEAD + BEHIND + LIMITS)
 _PUNCTUATION = {",": "resume", "/": "resume", ";": "end"}
-
-
-class Rule(NamedTuple):
-    cues: Sequence[str]  # or the names of sections or columns
-    effects: int  # none for a cue to ignore, and _OFF for one to remove
-    reach: str
-    labels: Sequence[str] = ()
-    is_sites: bool = False
 
 
 class Meaning(NamedTuple):
@@ -84,7 +71,7 @@ class LabelRules(dict[int, Meaning]):
         self._is_own = [
             (not rule.labels or not labels.isdisjoint(rule.labels))
             if label
-            else (rule.is_sites or list(rule.labels) != [DRUG])
+            else (rule.from_site or list(rule.labels) != [DRUG])
             for rule in rules.rules
         ]
         self.words: dict[str, dict[str, int]] = {reach: {} for reach in (*WORD_LISTS, *PLACES)}  # and their effects
@@ -163,12 +150,12 @@ class RuleSet:
     def _split(self, numbers: Numbers) -> tuple[Numbers, Numbers]:
         """The limits and the triggers among a wording's rules. A site's rows take the place of the bundled ones."""
         rules = {number: self.rules[number] for number in numbers}
-        if any(rule.is_sites for rule in rules.values()):
-            rules = {number: rule for number, rule in rules.items() if rule.is_sites or rule.cues[0] in _PUNCTUATION}
+        if any(rule.from_site for rule in rules.values()):
+            rules = {number: rule for number, rule in rules.items() if rule.from_site or rule.cues[0] in _PUNCTUATION}
         limits: list[int] = []
         triggers: list[int] = []
         for number, rule in rules.items():
-            if rule.effects != _OFF and rule.reach in _IN_TRIE:
+            if rule.effects != OFF and rule.reach in IN_TRIE:
                 (limits if rule.reach in LIMITS else triggers).append(number)
         return tuple(limits), tuple(triggers)
 
@@ -176,22 +163,22 @@ class RuleSet:
 def compile_rules(given: Sequence[Rule]) -> tuple[dict[str, Any], dict[str, Array]]:
     """What a RuleSet is made from. For the bundled rules, it is kept in data/en/assertion.compiled."""
     rules = [*given, *(Rule([mark], ALL_EFFECTS, reach) for mark, reach in _PUNCTUATION.items())]
-    in_trie = ((n, rule) for n, rule in enumerate(rules) if rule.reach in _IN_TRIE or rule.is_sites)
+    in_trie = ((n, rule) for n, rule in enumerate(rules) if rule.reach in IN_TRIE or rule.from_site)
     keys, states = compile_cues((n, cue) for n, rule in in_trie if rule.reach not in PLACES for cue in rule.cues)
-    listed = [n for n, rule in enumerate(rules) if rule.reach not in _IN_TRIE and rule.effects != _OFF]
-    replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.is_sites for cue in rule.cues}
-    for n, rule in ((n, rules[n]) for n in listed if not rules[n].is_sites):
+    listed = [n for n, rule in enumerate(rules) if rule.reach not in IN_TRIE and rule.effects != OFF]
+    replaced = {(cue, rule.reach in PLACES) for rule in rules if rule.from_site for cue in rule.cues}
+    for n, rule in ((n, rules[n]) for n in listed if not rules[n].from_site):
         rules[n] = rule._replace(cues=[cue for cue in rule.cues if (cue, rule.reach in PLACES) not in replaced])
     cancels: dict[str, int] = {}
     for rule in (rules[n] for n in listed if rules[n].reach == "cancel"):
         cancels |= {word: cancels.get(word, 0) | rule.effects for word in rule.cues}
     tables = {
         "cancels": cancels,
-        "rules": [rule._replace(cues=rule.cues[:1]) if rule.reach in _IN_TRIE else rule for rule in rules],
+        "rules": [rule._replace(cues=rule.cues[:1]) if rule.reach in IN_TRIE else rule for rule in rules],
         "keys": keys,
         "listed": listed,
         "sections": [cue for n in listed if rules[n].reach == "section" for cue in rules[n].cues],
-        "labels": sorted({label for rule in rules if rule.effects != _OFF for label in rule.labels}),
+        "labels": sorted({label for rule in rules if rule.effects != OFF for label in rule.labels}),
     }
     return tables, states
 
@@ -205,47 +192,8 @@ def load_rules(path: Path | None) -> Rules:
     """The bundled rules, with a site's rows in the place of those for the same cue."""
     if path is None:
         return Rules(RuleSet(*model_file.load(COMPILED, KIND)[:2]), None)
-    site = [rule._replace(is_sites=True) for rule in read_rules(path)]
+    site = [rule._replace(from_site=True) for rule in read_rules(path)]
     if not site:
         raise InputError(f"{place(path)}: no rules under the header; add a row with a cue and its effect")
-    bundled = [] if any(EVERY_CUE in rule.cues and rule.effects == _OFF for rule in site) else read_rules(BUNDLED)
+    bundled = [] if any(EVERY_CUE in rule.cues and rule.effects == OFF for rule in site) else read_rules(BUNDLED)
     return Rules(RuleSet(*compile_rules(bundled + site)), RuleSet(*compile_rules(site)))
-
-
-def read_rules(path: Path) -> list[Rule]:
-    rules = []
-    for where, (cell, effects, reaches, labels) in read_cells(path, ["cue", "effect"], ["reach", "labels"]):
-        if cell.startswith("# ") and not effects:
-            continue
-        cues = list(map(str.strip, _CUE.findall(" ".join(cell.lower().split())))) or [cell]
-        if any(map(_may_be_empty, cues)) or any(
-            len(CHOICE.sub("x", cue)) > MAX_CUE_CHARACTERS for cue in cues if cue[MAX_CUE_CHARACTERS:]
-        ):
-            raise InputError(f"{where}: the cue is empty or too long; give 1 to {MAX_CUE_CHARACTERS} characters")
-        only = sorted(set(_items(labels.lower())))
-        chosen = _choices(effects, (*EFFECTS, "ignore", "off"), "effect", where)
-        bits = _OFF if set(chosen) == {"off"} else reduce(or_, (BITS.get(effect, 0) for effect in chosen))
-        for reach in _choices(reaches or "forward", REACHES, "reach", where):
-            keys = cues
-            if reach not in _IN_TRIE:
-                keys = [column_name(cue) if reach in PLACES else " ".join(keys_of(cue)) for cue in cues]
-            rules.append(Rule(keys, bits, reach, only))
-    return rules
-
-
-def _may_be_empty(cue: str) -> bool:
-    """As `{nix|}` may, which would then begin every other cue."""
-    return not CHOICE.sub(lambda choice: min(map(str.strip, choice[1].split("|"))), cue).strip()
-
-
-def _items(cell: str) -> list[str]:
-    return [item.strip() for item in cell.replace(";", ",").split(",") if item.strip()]
-
-
-def _choices(cell: str, allowed: Collection[str], column: str, where: str) -> list[str]:
-    if cell in allowed:
-        return [cell]
-    chosen = [item if item in allowed else column_name(item) for item in _items(cell)]
-    if not chosen or not all(item in allowed for item in chosen):
-        raise InputError(f"{where}: the {column} is missing or unknown; choose from {', '.join(allowed)}")
-    return chosen

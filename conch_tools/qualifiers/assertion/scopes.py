@@ -15,7 +15,8 @@ from conch_tools.qualifiers.assertion.passage import (
     without_brackets,
 )
 from conch_tools.qualifiers.assertion.pieces import WORDS
-from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, EVERY_CUE, LabelRules, Meaning
+from conch_tools.qualifiers.assertion.rules import LabelRules, Meaning
+from conch_tools.qualifiers.assertion.table import ALL_EFFECTS, BITS, EVERY_CUE
 from conch_tools.text.layout import layout_words
 
 MAX_LEAD_WORDS = 4  # between a cue and its colon, if its effect has no fillers

@@ -11,9 +11,10 @@ from conch_tools.qualifiers.assertion.forms import UNTICKED, Answer, answers
 from conch_tools.qualifiers.assertion.passage import Extent, Found, Pieces
 from conch_tools.qualifiers.assertion.pieces import WORDS, PieceArrays
 from conch_tools.qualifiers.assertion.plain import decide_plain
-from conch_tools.qualifiers.assertion.rules import BITS, LabelRules, RuleSet
+from conch_tools.qualifiers.assertion.rules import LabelRules, RuleSet
 from conch_tools.qualifiers.assertion.scopes import Scopes, Step
-from conch_tools.qualifiers.assertion.walk import Places, Walk
+from conch_tools.qualifiers.assertion.table import BITS
+from conch_tools.qualifiers.assertion.walk import MentionArrays, Walk
 from conch_tools.schema import PROBLEM, SOCIAL, TEST, TREATMENT, Sentence, Span
 from conch_tools.storage.matrices import Array, Numbering
 from conch_tools.storage.tables import column_name
@@ -121,7 +122,7 @@ class CuedSentences:
         spans = list(map(self._records.__getitem__, self._numbers[chosen].tolist()))
         places, rules = self._places(chosen, spans), self._rules
         walk = Walk(self._arrays, self._events, rules)
-        (steps, at_start), (followed, after) = walk.back(places), walk.on(places)
+        (steps, at_start), (followed, after) = walk.back(places), walk.forward(places)
         edges = np.arange(len(chosen) + 1)
         before_at, after_at = np.searchsorted(steps.mention, edges), np.searchsorted(followed, edges)
         is_left = (is_special | (np.diff(after_at) > 0)) & (places.first < places.stop)
@@ -151,7 +152,7 @@ class CuedSentences:
             strict=True,
         )
 
-    def _places(self, chosen: Array, spans: Sequence[Span]) -> Places:
+    def _places(self, chosen: Array, spans: Sequence[Span]) -> MentionArrays:
         labels, passage, is_led = self._labels[chosen].tolist(), self._passage[chosen], self._is_led[chosen]
         first, stop, term_first, term_stop, is_unlinked, is_drug = self._read(chosen, labels, spans)
         rules = list(map(self._rules.for_label, labels, is_drug.tolist()))
@@ -165,7 +166,7 @@ class CuedSentences:
         low, high = self._bounds[passage, 2:].T
         low = np.where(is_led, low, np.minimum(self._first_triggers[passage], high))
         numbers = np.fromiter(map(attrgetter("number"), rules), np.intp)
-        return Places(numbers, first, stop, term_first, term_stop, low, high, is_led)
+        return MentionArrays(numbers, first, stop, term_first, term_stop, low, high, is_led)
 
     def _read(self, chosen: Array, labels: Sequence[str | None], spans: Sequence[Span]) -> tuple[Array, ...]:
         """The first and the end of each span's pieces and of its term's; whether it has no concept, and is a drug."""

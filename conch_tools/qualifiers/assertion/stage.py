@@ -9,9 +9,10 @@ import numpy as np
 from conch_tools.errors import InputError
 from conch_tools.qualifiers.assertion.passage import MAX_LINKED, Extent, Found, is_dose
 from conch_tools.qualifiers.assertion.pieces import WORDS
-from conch_tools.qualifiers.assertion.rules import BITS, DRUG, Rules, RuleSet
+from conch_tools.qualifiers.assertion.rules import Rules, RuleSet
 from conch_tools.qualifiers.assertion.scopes import Scopes
 from conch_tools.qualifiers.assertion.sentences import NO_WORDS, CuedSentences, add_effects
+from conch_tools.qualifiers.assertion.table import BITS, DRUG
 from conch_tools.schema import ENGLISH, PROBLEM, SOCIAL, TEST, TREATMENT, Span
 from conch_tools.storage.tables import column_name
 from conch_tools.text.batch import Tokenizer

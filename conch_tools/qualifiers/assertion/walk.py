@@ -10,7 +10,8 @@ import numpy as np
 from conch_tools.qualifiers.assertion.cues import CLOSE, COLON, OPEN, STOP, Events
 from conch_tools.qualifiers.assertion.passage import MAX_LINKED, passing
 from conch_tools.qualifiers.assertion.pieces import WORDS, PieceArrays
-from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, BITS, Meaning, RuleSet
+from conch_tools.qualifiers.assertion.rules import Meaning, RuleSet
+from conch_tools.qualifiers.assertion.table import ALL_EFFECTS, BITS
 from conch_tools.schema import SOCIAL
 from conch_tools.storage.matrices import Array, ranges
 
@@ -18,7 +19,7 @@ MAX_SCOPE = 400  # characters between a cue and a mention
 _COMMA, _HALT = ALL_EFFECTS + 1, 2 * (ALL_EFFECTS + 1)  # what a walk can have passed, besides the limit of an effect
 
 
-class Places(NamedTuple):
+class MentionArrays(NamedTuple):
     """Mentions, with an entry of each array for each."""
 
     label: Array  # the number of its LabelRules
@@ -45,21 +46,30 @@ class Walk:
     def __init__(self, pieces: PieceArrays, events: Events, rules: RuleSet) -> None:
         self.pieces, self.events, self.rules, self.meanings = pieces, events, rules, rules.meanings()
 
-    def back(self, places: Places) -> tuple[Steps, Array]:
+    def back(self, mentions: MentionArrays) -> tuple[Steps, Array]:
         """The steps towards the sentence's start, and for each mention the effects that are still open there."""
         pieces, events = self.pieces, self.events
-        high = np.clip(np.searchsorted(events.stop, places.stop, "right"), places.low, places.high)
-        earliest = pieces.starts[places.term_first] - MAX_SCOPE
+        # A step for each event in reach before each mention, the nearest first.
+        high = np.clip(np.searchsorted(events.stop, mentions.stop, "right"), mentions.low, mentions.high)
+        earliest = pieces.starts[mentions.term_first] - MAX_SCOPE
         in_scope = np.searchsorted(pieces.ends.take(events.stop - 1), earliest)
-        sizes = np.maximum(high - np.maximum(places.low, in_scope), 0)
+        sizes = np.maximum(high - np.maximum(mentions.low, in_scope), 0)
         mention, passed = np.repeat(np.arange(len(sizes)), sizes), ranges(np.zeros_like(sizes), sizes)
         event = high[mention] - 1 - passed
-        first, stop, cue, start = events.first[event], events.stop[event], events.cue[event], places.term_first[mention]
-        meaning = self._meaning(places.label[mention], cue)
+        first, stop, cue, start = (
+            events.first[event],
+            events.stop[event],
+            events.cue[event],
+            mentions.term_first[mention],
+        )
+        meaning = self._meaning(mentions.label[mention], cue)
 
+        # What closes a scope: `but` in `no fever but cough`, or a colon. Nothing inside brackets on the way does.
         in_term, is_mark = stop > start, cue <= STOP
         change = ((cue == CLOSE).astype(np.intp) - (cue == OPEN)) * ~in_term
-        counts = ~in_term | (~is_mark & (first < start) & (stop <= places.term_stop[mention]))  # `, mild` runs into it
+        counts = ~in_term | (
+            ~is_mark & (first < start) & (stop <= mentions.term_stop[mention])
+        )  # `, mild` runs into it
         counts &= _depths(change, mention) == 0
         halts, colons = counts & is_mark & (cue >= COLON), np.flatnonzero(cue == COLON)
         halts[colons] &= ~pieces.has_word(first[colons] - 1, WORDS["aliases"])
@@ -69,28 +79,32 @@ class Walk:
         closed = _union_before(closes | halts * np.int16(_HALT), passed)
         is_reached, is_open = closed & _HALT == 0, ALL_EFFECTS & ~closed
 
-        at_start = np.where(in_scope > places.low, 0, ALL_EFFECTS)
+        # What a lead-in such as `Denies:` can still give, when the walk has come to the sentence's start.
+        at_start = np.where(in_scope > mentions.low, 0, ALL_EFFECTS)
         last = np.flatnonzero(is_reached & (halts | (passed == sizes[mention] - 1)))
         at_start[mention[last]] = (at_start[mention[last]] | halts[last] * ALL_EFFECTS) & (is_open & ~closes)[last]
 
-        leads = counts & ~in_term  # unless it is an answer, as in `Rash: no, cough`
-        leads &= ~(events.is_answer[event] & (meaning.answer & BITS["absent"] > 0) & (first < places.first[mention]))
+        # What each cue gives. An answer, such as the `no` of `Rash: no, cough`, gives nothing to what follows it.
+        leads = counts & ~in_term
+        leads &= ~(events.is_answer[event] & (meaning.answer & BITS["absent"] > 0) & (first < mentions.first[mention]))
         scope = (meaning.forward | meaning.clause * (closed & _COMMA == 0)) & is_open * leads
-        doubtful = (meaning.split & is_open | self._beside(places, mention, stop, meaning, leads)) * leads
+        doubtful = (meaning.split & is_open | self._beside(mentions, mention, stop, meaning, leads)) * leads
         doubtful |= (meaning.inside | meaning.sign) * in_term
-        doubtful[halts & ((cue != STOP) | places.is_led[mention])] = ALL_EFFECTS
+        doubtful[halts & ((cue != STOP) | mentions.is_led[mention])] = ALL_EFFECTS
         kept = np.flatnonzero(is_reached & (scope | doubtful > 0))
         return Steps(*(own[kept] for own in (mention, event, scope, is_open, doubtful))), at_start
 
-    def on(self, places: Places) -> tuple[Array, Array]:
+    def forward(self, mentions: MentionArrays) -> tuple[Array, Array]:
         """Each cue that may reach back to a mention, as the mention and the event, in order."""
         pieces, events = self.pieces, self.events
         triggers = np.flatnonzero(events.is_trigger)
-        low = np.searchsorted(events.first[triggers], places.term_stop)
-        in_scope = np.searchsorted(pieces.starts[events.first[triggers]], pieces.ends[places.stop - 1] + MAX_SCOPE + 1)
-        sizes = np.maximum(np.minimum(np.searchsorted(triggers, places.high), in_scope) - low, 0)
+        low = np.searchsorted(events.first[triggers], mentions.term_stop)
+        in_scope = np.searchsorted(
+            pieces.starts[events.first[triggers]], pieces.ends[mentions.stop - 1] + MAX_SCOPE + 1
+        )
+        sizes = np.maximum(np.minimum(np.searchsorted(triggers, mentions.high), in_scope) - low, 0)
         mention, event = np.repeat(np.arange(len(sizes)), sizes), triggers[ranges(low, sizes)]
-        label, first, end = places.label[mention], events.first[event], places.stop[mention]
+        label, first, end = mentions.label[mention], events.first[event], mentions.stop[mention]
         meaning, is_near = self._meaning(label, events.cue[event]), first - end <= MAX_LINKED
         previous = meaning.previous * is_near
         apart = np.flatnonzero((previous > 0) & (first > end) & (pieces.cells[first] == pieces.cells[end - 1]))
@@ -105,12 +119,12 @@ class Walk:
         _, size, fields = self.meanings.shape
         return Meaning._make(self.meanings.reshape(-1, fields).take(labels * size + cues, axis=0).T)
 
-    def _beside(self, places: Places, mention: Array, stop: Array, meaning: Meaning, leads: Array) -> Array:
+    def _beside(self, mentions: MentionArrays, mention: Array, stop: Array, meaning: Meaning, leads: Array) -> Array:
         """The effects of cues that must stand next to their mention, where they are near enough for that."""
-        start = places.first[mention]
+        start = mentions.first[mention]
         linked = meaning.next * (leads & (start - stop <= MAX_LINKED))
         apart = np.flatnonzero((linked > 0) & (stop < start))
-        linked[apart] &= self._passing(places.label[mention[apart]], start[apart] - 1)
+        linked[apart] &= self._passing(mentions.label[mention[apart]], start[apart] - 1)
         is_next = (stop >= start - 1) | (self.pieces.marks[start - 1] == ord("/"))
         effects: Array = linked | (meaning.prefix | meaning.sign | meaning.inside) * is_next
         return effects

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from conch_tools.qualifiers.assertion import sentences, walk
 from conch_tools.qualifiers.assertion.cues import CHOICE
-from conch_tools.qualifiers.assertion.rules import ALL_EFFECTS, ASSERTIONS, BUNDLED, load_rules, read_rules
+from conch_tools.qualifiers.assertion.rules import load_rules
 from conch_tools.qualifiers.assertion.stage import assert_spans
+from conch_tools.qualifiers.assertion.table import ALL_EFFECTS, ASSERTIONS, BUNDLED, read_rules
 
 RULES = load_rules(None)
 MARK = re.compile(r"\[(\+?)([^|]+)\|([^]]+)\]")
