@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from itertools import chain
+from itertools import chain, groupby
 from typing import BinaryIO, NamedTuple, cast
 
 from conch_tools.errors import InputError
 from conch_tools.formats.jsonl import write_records
 from conch_tools.pipeline.stages import RECORD_CHARACTERS, Stages, ends_note
 from conch_tools.pipeline.workers import Lost, Workers
-from conch_tools.schema import PAUSE, Note, Sentence, Span
+from conch_tools.schema import PAUSE, Note, Sentence
 
-TASK_CHARACTERS = 500_000  # about a batch of sentences, and half a second's work
+TASK_CHARACTERS = 700_000  # about a batch of sentences, and under a second's work
 
 
 class Task(NamedTuple):
@@ -41,7 +41,7 @@ def _tasks(notes: Iterable[Note | Sentence]) -> Iterator[Task]:
             records.append(record)
             size += len(record["text"]) + RECORD_CHARACTERS
             in_note = not ends_note(record)
-        if records and (record is PAUSE or size >= TASK_CHARACTERS * (4 if in_note else 1)):
+        if records and (record is PAUSE or size >= TASK_CHARACTERS * (2 if in_note else 1)):
             yield Task(records, continues)
             records, size, continues = [], 0, in_note
         if record is PAUSE:
@@ -60,12 +60,11 @@ def _serve(tasks: Iterator[Task], stages: Stages) -> Iterator[bytes]:
                 return
             yield PAUSE
 
-    spans: list[Span] = []
-    for span in chain(stages.mentions(records()), [PAUSE]):
-        if span is PAUSE:
-            encoded = BytesIO()
-            write_records(spans, encoded)
-            yield encoded.getvalue()
-            spans.clear()
+    encoded = BytesIO()
+    for are_records, run in groupby(chain(stages.mentions(records()), [PAUSE]), bool):
+        if are_records:
+            write_records(run, encoded)
         else:
-            spans.append(span)
+            for _ in run:
+                yield encoded.getvalue()
+                encoded = BytesIO()

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from conch_tools.pipeline.parallel import TASK_CHARACTERS
+
 NOTES = [path.read_text() for path in sorted((Path(__file__).parents[2] / "examples/notes").iterdir())]
 
 
@@ -17,8 +19,10 @@ def jsonl(count):
 
 def test_the_bytes_are_the_pipes_with_any_number_of_jobs(sh):
     sh.write("notes.jsonl", jsonl(300))
-    sh.write("long.txt", "Kidney bean sign (KBS) is old.\n" + ("." * 900 + "\n") * 900 + "No KBS, no CHF.\n")
-    notes = "notes.jsonl long.txt"
+    filler = ("." * 899 + "\n") * (5 * TASK_CHARACTERS // 2 // 900)  # so that the note goes on into a second task
+    sh.write("long.txt", f"Kidney bean sign (KBS) is old.\n{filler}No KBS, no CHF.\n")
+    sh.write("blank.txt", filler[:TASK_CHARACTERS])  # so that the notes after it go to another worker
+    notes = "notes.jsonl long.txt blank.txt notes.jsonl"
     piped = sh(f"conch-chunk {notes} | conch-compose | conch-link | conch-assert | conch-qualify").stdout
     assert piped.count("\n") > 1000
     assert sh(f"conch-extract {notes}").stdout == piped
