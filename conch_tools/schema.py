@@ -148,12 +148,7 @@ class Span(Located, total=False):
     gold_cui: Annotated[list[str], Field("chunk", "With `--gold`, the gold's concept ids.")]
     gold_assertion: Annotated[str, Field("chunk", "With `--gold`, the gold's assertion.")]
 
-    vector: Annotated[
-        str,
-        Field(
-            "compose", "Little-endian float16 numbers, in base64. Empty in a record without a mention.", 0, True, "link"
-        ),
-    ]
+    vector: Annotated[str, Field("compose", "Little-endian float16 numbers, in base64.", 0, True, "link")]
     space: Annotated[
         str, Field("compose", "The fingerprint of the word vectors, a slash, and the composition.", 0, True, "link")
     ]

@@ -27,9 +27,8 @@ def main(
 
     def prepare(span: Span) -> None:
         linker.check_or_recompose(span)
-        if is_finders(span) and is_labelled(
-            span
-        ):  # only candidates are judged by these tokens, which are cheapest to free at once
+        # Only candidates are judged by these tokens, which are cheapest to free at once.
+        if is_finders(span) and is_labelled(span):
             span.pop("left", None)
             span.pop("right", None)
 

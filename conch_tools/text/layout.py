@@ -54,8 +54,8 @@ Cell = tuple[int, int]
 def may_have_marker(characters: Array, offsets: Array) -> Array:
     """Which sentences may begin with a bullet or a number, such as `ii.`. The arguments are those of a Batch."""
     first, second = np.append(characters, np.zeros(2, np.uint8))[offsets[:-1] + np.array([[0], [1]])]
-    is_word = _among(_LETTERS, first) & _among(_LETTERS, second) & ~(_among("ivx", first) & _among("ivx", second))
-    possible: Array = ~(is_word | (_among("AI", first) & (second == ord(" "))))
+    is_word = among(_LETTERS, first) & among(_LETTERS, second) & ~(among("ivx", first) & among("ivx", second))
+    possible: Array = ~(is_word | (among("AI", first) & (second == ord(" "))))
     return possible
 
 
@@ -67,18 +67,24 @@ def may_have_gap(characters: Array, offsets: Array) -> Array:
         signs[:size] |= reduce(and_, (characters[n : n + size] == ord(own) for n, own in enumerate(sign)))
     at = np.flatnonzero(signs)
     mark, own, after = characters.take(at + np.array([[-1], [0], [2]]), mode="clip")
-    is_pause = _among(_PAUSES, mark) & (own == ord(" ")) & (after > ord(" "))  # `Neck:  Supple`
+    is_pause = among(_PAUSES, mark) & (own == ord(" ")) & (after > ord(" "))  # `Neck:  Supple`
     at = at[~is_pause]
     possible = np.zeros(len(offsets) - 1, np.bool_)
     possible[np.searchsorted(offsets, at, "right") - 1] = True
     return possible
 
 
-def _among(chosen: str, characters: Array) -> Array:
-    table = np.zeros(256, np.bool_)
-    table[list(chosen.encode())] = True
-    among: Array = table.take(characters)
-    return among
+def among(chosen: str, characters: Array) -> Array:
+    """Whether each character, given as a byte, is one of those chosen."""
+    found: Array = _mask(chosen).take(characters)
+    return found
+
+
+@cache
+def _mask(chosen: str) -> Array:
+    mask = np.zeros(256, np.bool_)
+    mask[list(chosen.encode())] = True
+    return mask
 
 
 def cells(text: str, in_table: bool = False) -> list[Cell]:

@@ -20,7 +20,7 @@ from conch_tools.linking.coding.terms import BREAK, LINK, Phrases, Stemmer, with
 from conch_tools.storage import model_file
 from conch_tools.storage.matrices import Array
 from conch_tools.storage.model_file import nest
-from conch_tools.storage.packed import key_hash, pack_keys
+from conch_tools.storage.packed import key_hashes, pack_keys
 from recipes.codes.arrays import numbered, rows, trie
 from recipes.codes.loinc import by_core
 from recipes.codes.rxnorm import cue_of
@@ -63,7 +63,7 @@ def _save_diagnoses(out: Path) -> None:
     }
     terms, arrays = tables(terms, usual, classes, broader, stemmer.term(_ANY_SITE))
     settings = {name: sorted(word_list(name)) for name in ("unit", "graded")}
-    arrays |= nest("terms", pack_keys(np.fromiter(map(key_hash, terms), np.uint64)))
+    arrays |= nest("terms", pack_keys(key_hashes(terms)))
     model_file.save(out, KIND, {**settings, "rewordings": pairs, "official": official.fingerprint}, arrays)
 
 

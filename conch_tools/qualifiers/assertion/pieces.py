@@ -1,7 +1,7 @@
 """The pieces that cues are matched over, which are finer than tokens: `pain-free` has three, and `doesn't` is `not`."""
 
 from collections.abc import Container
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from conch_tools import data
 from conch_tools.storage.matrices import Array, ranges
 from conch_tools.text.batch import Batch, as_written, in_lower_case
+from conch_tools.text.layout import among
 from conch_tools.text.regexes import lazy_regex
 from conch_tools.text.tokens import tokens_of
 
@@ -90,20 +91,12 @@ class PieceArrays:
         return np.fromiter(map(words.__contains__, self.keys(pieces)), np.bool_, len(pieces))
 
     def is_among(self, pieces: Array, marks: str) -> Array:
-        found: Array = _mask(marks).take(self.marks.take(pieces))
-        return found
+        return among(marks, self.marks.take(pieces))
 
     def touch(self, pieces: Array) -> Array:
         """Whether no space lies between each piece and the next."""
         found: Array = self.ends[pieces] == self.starts[pieces + 1]
         return found
-
-
-@cache
-def _mask(marks: str) -> Array:
-    mask = np.zeros(256, np.bool_)
-    mask[list(marks.encode())] = True
-    return mask
 
 
 def _count_pieces(tokens: list[str]) -> Array:

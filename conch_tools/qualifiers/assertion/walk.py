@@ -67,9 +67,8 @@ class Walk:
         # What closes a scope: `but` in `no fever but cough`, or a colon. Nothing inside brackets on the way does.
         in_term, is_mark = stop > start, cue <= STOP
         change = ((cue == CLOSE).astype(np.intp) - (cue == OPEN)) * ~in_term
-        counts = ~in_term | (
-            ~is_mark & (first < start) & (stop <= mentions.term_stop[mention])
-        )  # `, mild` runs into it
+        # A cue that only runs into the term, as `, mild` does, still counts.
+        counts = ~in_term | (~is_mark & (first < start) & (stop <= mentions.term_stop[mention]))
         counts &= _depths(change, mention) == 0
         halts, colons = counts & is_mark & (cue >= COLON), np.flatnonzero(cue == COLON)
         halts[colons] &= ~pieces.has_word(first[colons] - 1, WORDS["aliases"])

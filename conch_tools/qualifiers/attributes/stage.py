@@ -24,9 +24,8 @@ CACHED_PHRASES = 20_000  # distinct phrases
 _STRENGTH, _RESULT, _RELATIVE = map(KINDS.index, ["strength", "result", "relative"])
 _REMOVED = removed_by("qualify")
 
-_Link = tuple[
-    int, int, int, list[dict[str, Any]]
-]  # a phrase's kind, start in the batch and in its note, and attributes
+# A phrase's kind, its start in the batch and in its note, and its attributes.
+_Link = tuple[int, int, int, list[dict[str, Any]]]
 
 
 class Qualifier:
